@@ -1,0 +1,35 @@
+package counter
+
+// bnxt holds the counters of Broadcom NICs: bnxt_re, then bnxt_en.
+var bnxt = []Def{
+	{Name: "rx_ecn_marked_pkts", Role: MarksSeen, Meaning: "Packets that arrived with an ECN mark."},
+	{Name: "tx_cnp_pkts", Role: CNPsSent, Meaning: "CNPs sent."},
+	{Name: "rx_cnp_pkts", Role: CNPsHandled, Meaning: "CNPs received."},
+	{Name: "to_retransmits", Role: Timeouts, Meaning: "Retransmissions after a timeout."},
+	{Name: "seq_err_naks_rcvd", Role: NAKs, Meaning: "This sender was told of a sequence gap."},
+	{Name: "oos_drop_count", Role: SequenceGaps, Meaning: "Packets that this receiver dropped for being out of sequence."},
+	{Name: "max_retry_exceeded", Role: RetriesExceeded, Meaning: "A queue pair used up its retries."},
+	{Name: "dup_req", Role: Duplicates, Meaning: "Requests received twice."},
+	{Name: "rnr_naks_rcvd", Role: NotReady, Meaning: "The peer had no receive posted."},
+	{Name: "tx_roce_only_bytes", Role: RDMATxBytes, Meaning: "RoCE bytes sent."},
+	{Name: "rx_roce_only_bytes", Role: RDMARxBytes, Meaning: "RoCE bytes received."},
+	{Name: "tx_pkts", Role: RDMATxPackets, Meaning: "RoCE packets sent."},
+	{Name: "rx_pkts", Role: RDMARxPackets, Meaning: "RoCE packets received."},
+
+	{Name: "tx_bytes_pri{N}", Role: TxBytes, Meaning: "Bytes sent in the queue that serves this priority; priorities that share a queue show the same count."},
+	{Name: "rx_bytes_pri{N}", Role: RxBytes, Meaning: "Bytes received in the queue that serves this priority."},
+	{Name: "tx_packets_pri{N}", Role: TxPackets, Meaning: "Frames sent in the queue that serves this priority."},
+	{Name: "rx_packets_pri{N}", Role: RxPackets, Meaning: "Frames received in the queue that serves this priority."},
+	{Name: "tx_pfc_ena_frames_pri{N}", Role: TxPauses, Meaning: "PFC frames sent for this priority."},
+	{Name: "rx_pfc_ena_frames_pri{N}", Role: RxPauses, Meaning: "PFC frames received for this priority."},
+	{Name: "pfc_pri{N}_tx_duration_us", Role: TxPauseTime, Meaning: "Microseconds for which this NIC paused the switch."},
+	{Name: "pfc_pri{N}_rx_duration_us", Role: RxPauseTime, Meaning: "Microseconds for which this NIC was paused."},
+	{Name: "tx_pause_frames", Role: TxGlobalPauses, Meaning: "802.3x pause frames sent."},
+	{Name: "rx_pause_frames", Role: RxGlobalPauses, Meaning: "802.3x pause frames received."},
+	{Name: "rx_fcs_err_frames", Role: CRCErrors, Meaning: "Frames that arrived damaged."},
+	{Name: "rx_pcs_symbol_err", Role: SymbolErrors, Meaning: "Symbol errors that FEC could not repair."},
+	{Name: "rx_mtu_err_frames", Role: Oversize, Meaning: "Frames larger than this port's MTU."},
+	{Name: "rx_stat_discard", Role: RxDiscards, Meaning: "Frames that the port dropped on receipt."},
+	{Name: "link_down_events", Role: LinkDowns, Meaning: "Times that the link went down."},
+	{Name: "continuous_roce_pause_events", Role: StormWarnings, Meaning: "Times that the port paused RoCE traffic without a break."},
+}

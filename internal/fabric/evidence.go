@@ -1,0 +1,113 @@
+package fabric
+
+import (
+	"fmt"
+	"time"
+)
+
+// Evidence is everything that was read, before names are joined and facts merged.
+// It is what a snapshot file stores.
+type Evidence struct {
+	Devices []*Device
+	Records
+}
+
+// Records are the observations that belong to no one device.
+type Records struct {
+	Benchmarks []*Benchmark
+	Plan       []*Cable // a cabling plan
+	Problems   []*Problem
+}
+
+// Add appends everything in other.
+func (e *Evidence) Add(other *Evidence) {
+	e.Devices = append(e.Devices, other.Devices...)
+	e.Benchmarks = append(e.Benchmarks, other.Benchmarks...)
+	e.Plan = append(e.Plan, other.Plan...)
+	e.Problems = append(e.Problems, other.Problems...)
+}
+
+// Empty reports whether there is nothing to judge. Problems are no evidence.
+func (e *Evidence) Empty() bool { return len(e.Devices)+len(e.Benchmarks)+len(e.Plan) == 0 }
+
+// MarkEarlier declares the evidence to be the earlier sample, taken interval before the rest (0 if unknown).
+func (e *Evidence) MarkEarlier(interval time.Duration) {
+	for _, d := range e.Devices {
+		d.At.Earlier = true
+		for sample := range d.samples() {
+			sample.At.Earlier = true
+			sample.At.Offset -= interval
+		}
+	}
+}
+
+// Place is a device, or one of its ports.
+type Place struct {
+	Device string `json:"device"`
+	Port   string `json:"port,omitzero"`
+	Pod    string `json:"pod,omitzero"`
+}
+
+// String gives "device:port", with a pod as "device/pod:port".
+func (p Place) String() string {
+	s := p.Device
+	if p.Pod != "" && p.Pod != p.Device {
+		s += "/" + p.Pod
+	}
+	if p.Port != "" {
+		s += ":" + p.Port
+	}
+	return s
+}
+
+// Compare orders places naturally.
+func (p Place) Compare(other Place) int {
+	if c := CompareNames(p.Device, other.Device); c != 0 {
+		return c
+	}
+	if c := CompareNames(p.Pod, other.Pod); c != 0 {
+		return c
+	}
+	return CompareNames(p.Port, other.Port)
+}
+
+// Cable is one link of a cabling plan.
+type Cable struct {
+	A      Place   `json:"a"`
+	B      Place   `json:"b"`
+	Origin *Origin `json:"origin,omitzero"`
+}
+
+// ProblemKind says what went wrong with reading.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	Missing     ProblemKind = "missing"     // a device that was asked for gave no evidence, or only part
+	Unreachable ProblemKind = "unreachable" // the evidence itself shows a tool failing to reach a device
+	Unread      ProblemKind = "unread"      // nothing in a file was understood
+	Damaged     ProblemKind = "damaged"     // an output was cut off or garbled, or a command failed
+	Skipped     ProblemKind = "skipped"     // a QoS line was not understood, so facts are unknown
+	Denied      ProblemKind = "denied"      // a fact needs more privilege
+	Unplaced    ProblemKind = "unplaced"    // output names no port and stands as one of its own
+)
+
+// Problem is something that could not be read. It never hides what could.
+type Problem struct {
+	Kind    ProblemKind `json:"problem"`
+	Device  string      `json:"device,omitzero"`
+	Message string      `json:"message"`
+	Origin  *Origin     `json:"origin,omitzero"`
+}
+
+func (p *Problem) String() string {
+	switch {
+	case p.Origin != nil && p.Device != "" && p.Kind == Unreachable:
+		return fmt.Sprintf("%s: %s: %s", p.Origin, p.Device, p.Message)
+	case p.Origin != nil:
+		return fmt.Sprintf("%s: %s", p.Origin, p.Message)
+	case p.Device != "":
+		return p.Device + ": " + p.Message
+	}
+	return p.Message
+}

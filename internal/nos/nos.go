@@ -1,0 +1,39 @@
+// Package nos defines what a switch operating system provides. Each system is a package below this one.
+package nos
+
+import (
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+	"rocectl/internal/source"
+)
+
+// System is one switch operating system.
+type System struct {
+	Name string // as in the design file
+	// Read reads a config or the output of a show command. It sets the device's Kind and OS if it
+	// understands the block, and touches nothing if it does not. It is offered every block, so it declines quickly.
+	Read source.Reader
+	// Commands are the read-only commands that collect runs over SSH, config first.
+	Commands []string
+	// Render writes config for an intent, inside the system's own steps for staging and rollback.
+	// It refuses, with the reason, what the system cannot express.
+	Render func(Intent) (string, error)
+}
+
+// Intent is what a design asks of one switch.
+type Intent struct {
+	Switch string
+	Ports  []string // that carry RoCE
+	MTU    roce.MTU // IP bytes that they must carry; 0 to leave it alone
+
+	RoCE, CNP Class
+	Lossless  bool       // PFC on the RoCE priority, with its watchdog
+	ECN       fabric.ECN // on the RoCE queue
+	Adaptive  bool       // per-packet adaptive routing
+}
+
+// Class is a code point and the priority that it must take.
+type Class struct {
+	DSCP     roce.DSCP
+	Priority roce.Priority
+}
