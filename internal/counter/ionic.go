@@ -19,8 +19,8 @@ var ionic = []Def{
 
 	{Name: "octets_tx_ok", Role: TxBytes, Meaning: "Bytes that left the port."},
 	{Name: "octets_rx_ok", Role: RxBytes, Meaning: "Bytes that reached the port."},
-	{Name: "frames_tx_pri_{N}", Role: TxPauses, Meaning: "PFC frames sent for this priority."},
-	{Name: "frames_rx_pri_{N}", Role: RxPauses, Meaning: "PFC frames received for this priority."},
+	{Name: "frames_tx_pri_{N}", Role: TxPackets, Meaning: "Frames sent in this priority."},
+	{Name: "frames_rx_pri_{N}", Role: RxPackets, Meaning: "Frames received in this priority."},
 	{Name: "frames_tx_pripause", Role: TxPauses, Meaning: "PFC frames sent."},
 	{Name: "frames_rx_pripause", Role: RxPauses, Meaning: "PFC frames received."},
 	{Name: "tx_pripause_{N}_1us_count", Role: TxPauseTime, Meaning: "Microseconds for which this NIC paused the switch."},
