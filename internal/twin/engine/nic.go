@@ -1,0 +1,138 @@
+package engine
+
+// nic is the running state of a host port's transport. Its port's queues hold only ACKs and CNPs:
+// data is made when the wire is free, by the queue pairs in turn.
+type nic struct {
+	*NIC
+	holds     bool // arriving packets pass through waiting
+	ready     [8]ring[uint32]
+	fetchedAt Time // when host memory will have supplied all that was sent
+
+	waiting      ring[packet]
+	waitingBytes int32
+	counters     NICCounters
+}
+
+func (s *Sim) transmitFromNIC(p *port, queue uint8) {
+	control, senders := &p.classes[queue&7].queue, &p.nic.ready[queue&7]
+	if !control.empty() {
+		pkt := control.pop()
+		p.settleBacklog(queue)
+		s.send(p, pkt)
+		return
+	}
+	q := s.qps[*senders.pop()]
+	if q.canSend() {
+		s.sendData(p, q)
+		return
+	}
+	// An ACK or a failure took its work away while it waited.
+	q.scheduled = false
+	p.settleBacklog(queue)
+	s.wake(p)
+}
+
+func (p *port) settleBacklog(queue uint8) {
+	if p.classes[queue&7].queue.empty() && p.nic.ready[queue&7].empty() {
+		p.backlog &^= bit(queue)
+	}
+}
+
+// reply sends an ACK, NAK or CNP from a queue pair's receiving end.
+func (s *Sim) reply(q *queuePair, k kind, psn uint32, count uint16, flags uint8) {
+	p := q.dst
+	size, dscp, queue := uint16(s.framing.Ack), q.ackDSCP, q.ackQueue
+	if k == cnpFrame {
+		size, dscp = uint16(s.framing.CNP), uint8(p.nic.CNPDSCP)
+		queue = p.queue[p.priority[dscp]]
+	}
+	direct := !p.armed && s.now >= p.busyUntil && p.announce|p.blocked&bit(queue) == 0
+	var out *packet
+	if direct {
+		out = s.occupy(p, size)
+	} else {
+		out = p.classes[queue&7].queue.push()
+	}
+	out.kind, out.qp, out.psn, out.route = k, q.id, psn, q.returnPath
+	out.size, out.count, out.flags, out.dscp, out.priority = size, count, flags, dscp, p.priority[dscp&63]
+	if direct {
+		s.depart(p, out)
+		return
+	}
+	p.backlog |= bit(queue)
+	s.wake(p)
+}
+
+// receive takes a packet that has arrived at a NIC.
+func (s *Sim) receive(p *port, pkt *packet) {
+	if !s.accept(p, pkt) {
+		return
+	}
+	q := s.qps[pkt.qp]
+	switch {
+	case pkt.kind == ackFrame:
+		s.receiveAck(q, pkt)
+	case pkt.kind == nakFrame:
+		s.receiveNak(q, pkt)
+	case pkt.kind == cnpFrame:
+		s.receiveCNP(q)
+	case q.dst != p: // over a cable straight to some other NIC
+		s.drop(p, pkt, DropNoRoute)
+	case p.nic.holds:
+		s.hold(p, pkt)
+		return
+	default:
+		s.receiveData(q, pkt)
+	}
+	s.returnCredit(p, pkt)
+}
+
+// hold keeps data in the receive buffer until a slow or stalled host takes it.
+func (s *Sim) hold(p *port, pkt *packet) {
+	n := p.nic
+	if over := n.waitingBytes + int32(pkt.size) - int32(n.RxBuffer); over > 0 && p.credits == 0 {
+		if p.sendPause&bit(pkt.priority) == 0 {
+			s.drop(p, pkt, DropReceiver)
+			return
+		}
+		if over > p.headroom {
+			s.drop(p, pkt, DropHeadroom)
+			return
+		}
+		p.setCongested(pkt.priority, true)
+		s.wake(p)
+	}
+	*n.waiting.push() = *pkt
+	n.waitingBytes += int32(pkt.size)
+	if n.waiting.len() == 1 {
+		s.scheduleDrain(p)
+	}
+}
+
+func (s *Sim) scheduleDrain(p *port) {
+	n, at := p.nic, s.now
+	if at >= n.Stall.At {
+		at = max(at, n.Stall.At+n.Stall.For)
+	}
+	if n.DrainRate != 0 {
+		at += Time(float64(s.payload(n.waiting.at(0))) * picosPerByte(n.DrainRate))
+	}
+	*s.agenda.add(nearSource, at) = packet{kind: drainDue, port: p.id}
+}
+
+func (s *Sim) drain(p *port) {
+	n := p.nic
+	pkt := n.waiting.pop()
+	n.waitingBytes -= int32(pkt.size)
+	if n.waitingBytes <= int32(n.RxBuffer)-int32(n.RxBuffer)/8 {
+		for priority := range eachBit(p.congested) {
+			p.setCongested(priority, false)
+		}
+		s.wake(p)
+	}
+	if !n.waiting.empty() {
+		s.scheduleDrain(p)
+	}
+	s.receiveData(s.qps[pkt.qp], pkt)
+	s.returnCredit(p, pkt)
+}

@@ -1,0 +1,250 @@
+package engine
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+)
+
+const (
+	noPort = math.MaxUint32
+	// bytesPerWeight is what one unit of weight may send in a round.
+	bytesPerWeight = 256
+)
+
+// port is the running state of a switch port or NIC. What every packet touches comes first, in one cache line.
+type port struct {
+	busyUntil Time
+	*tables   // nil without a link
+	sw        *device
+	nic       *nic
+	sent      int64 // frame bytes
+	id, peer  uint32
+	queued    int32 // bytes, in all queues of a switch port
+	peak      int32 // of queued, since the last sample
+
+	backlog     uint8 // queues with something to send
+	blocked     uint8 // queues that may not send
+	dropping    uint8 // queues that the watchdog has shut
+	congested   uint8 // priorities that the peer should hold back
+	announce    uint8 // priorities that the next pause frame must speak of
+	armed       bool  // a wireFree event is scheduled
+	watched     bool  // departing frames need observe
+	needsCredit bool
+
+	classes [8]class
+	*portDetail
+	_ [56]byte // to a whole number of cache lines
+}
+
+// class is the state of one priority and of the queue of the same number, which are nearly always
+// used together. It fills one cache line.
+type class struct {
+	queue            ring[packet]
+	bytes            int32 // in the queue
+	held             int32 // of the reserve and shared pool, by packets that arrived in this priority
+	headroomHeld     int32
+	txPackets        uint32 // tx and rx counts spill into portDetail before they can wrap
+	rxPackets        uint32
+	txBytes, rxBytes uint32
+	deficit          int32
+}
+
+// portDetail is what most packets do not touch.
+type portDetail struct {
+	name     End
+	config   *Port
+	link     *Link
+	counters [8]PriorityCounters
+	crc      int64
+	peakEver int32
+	turn     uint8 // the weighted queue being served
+	tapped   bool
+
+	told         uint8 // priorities that the peer was last told to stop
+	paused       uint8 // priorities that the peer has stopped
+	starved      uint8 // priorities without credit for a full frame
+	watching     uint8 // priorities with a watchdogDue event scheduled
+	refreshAt    Time  // when the scheduled refreshDue event fires
+	toldAt       Time  // when the last pause frame left
+	toldSince    [8]Time
+	pausedSince  [8]Time
+	stoppedSince Time // when paused or starved last became non-zero
+	stoppedFor   Time
+	credit       [8]int32
+}
+
+// eachBit yields the numbers of the bits that are set, lowest first.
+func eachBit(mask uint8) iter.Seq[uint8] {
+	return func(yield func(uint8) bool) {
+		for m := mask; m != 0; m &= m - 1 {
+			if !yield(uint8(bits.TrailingZeros8(m))) {
+				return
+			}
+		}
+	}
+}
+
+func bit(n uint8) uint8 { return 1 << (n & 7) }
+
+func (p *port) hasWork() bool { return p.backlog&^p.blocked|p.announce != 0 }
+
+// wake makes a port send what it can, now or as soon as its wire is free.
+func (s *Sim) wake(p *port) {
+	if !p.armed && p.hasWork() {
+		s.start(p)
+	}
+}
+
+func (s *Sim) start(p *port) {
+	if s.now >= p.busyUntil {
+		s.transmit(p)
+		return
+	}
+	p.armed = true
+	e := s.agenda.add(nearSource, p.busyUntil)
+	e.kind, e.port = wireFree, p.id
+}
+
+// transmit starts the next frame on a free wire. The port must have work.
+func (s *Sim) transmit(p *port) {
+	if p.announce != 0 {
+		s.sendPauseFrame(p)
+		return
+	}
+	ready := p.backlog &^ p.blocked
+	queue := uint8(bits.Len8(ready)-1) & 7
+	if ready&(ready-1) != 0 {
+		queue = p.arbitrate(ready)
+	}
+	before := p.sent
+	if p.nic != nil {
+		s.transmitFromNIC(p, queue)
+	} else {
+		s.transmitFromSwitch(p, queue)
+	}
+	if ready&(ready-1) != 0 && ready&p.strict == 0 {
+		p.classes[queue&7].deficit -= int32(p.sent - before)
+	}
+}
+
+// arbitrate picks among several ready queues: strict ones first, then deficit round robin
+// in which a queue may overdraw by one frame.
+func (p *port) arbitrate(ready uint8) uint8 {
+	if strict := ready & p.strict; strict != 0 {
+		return uint8(bits.Len8(strict) - 1)
+	}
+	for ready&bit(p.turn) == 0 || p.classes[p.turn].deficit <= 0 {
+		p.turn = (p.turn + 1) & 7
+		if ready&bit(p.turn) != 0 {
+			c := &p.classes[p.turn]
+			c.deficit = min(c.deficit, 0) + p.quantum[p.turn]
+		}
+	}
+	return p.turn
+}
+
+// occupy takes the wire for a frame, and returns the slot in which the caller writes what will arrive.
+// The port's backlog must be up to date.
+func (s *Sim) occupy(p *port, size uint16) *packet {
+	t := &p.full
+	// After a short frame the wire is mostly left idle, so its wireFree event waits until there is a need.
+	follow := true
+	if size != s.fullFrame {
+		t, follow = &p.ack, p.hasWork()
+		if int(size) != int(s.framing.Ack) {
+			wire := s.wireTime(size, p.picosPerByte)
+			t = &timing{wire, wire + p.delay, nearSource, nearSource}
+		}
+	}
+	p.busyUntil, p.armed = s.now+t.wire, follow
+	if follow {
+		e := s.agenda.add(t.freeLane, p.busyUntil)
+		e.kind, e.port = wireFree, p.id
+	}
+	return s.agenda.add(t.arrivalLane, s.now+t.flight)
+}
+
+// send puts a copy of pkt on the free wire.
+func (s *Sim) send(p *port, pkt *packet) {
+	out := s.occupy(p, pkt.size)
+	*out = *pkt
+	s.depart(p, out)
+}
+
+// depart addresses and counts a frame that has been written to its slot.
+func (s *Sim) depart(p *port, out *packet) {
+	out.port = p.peer
+	p.sent += int64(out.size)
+	c := &p.classes[out.priority&7]
+	c.txPackets++
+	if c.txBytes += uint32(out.size); c.txBytes >= spillAt {
+		p.spill(out.priority)
+	}
+	if p.watched {
+		s.observe(p, out)
+	}
+}
+
+// observe does what only some links need: credits, bit errors and the tap.
+func (s *Sim) observe(p *port, out *packet) {
+	if p.needsCredit {
+		s.spendCredit(p, out)
+	}
+	if p.logIntact != 0 && s.random.Float64() < -math.Expm1(p.logIntact*float64(out.size)) {
+		out.flags |= flagCorrupt
+	}
+	if p.tapped {
+		s.tap(p, out)
+	}
+}
+
+// accept classifies and counts an arriving frame. It reports false if the port has dropped it.
+func (s *Sim) accept(p *port, pkt *packet) bool {
+	if p.credits == 0 {
+		pkt.priority = p.priority[pkt.dscp&63]
+	}
+	if pkt.flags&flagCorrupt != 0 || pkt.size > p.maxFrame {
+		s.reject(p, pkt)
+		return false
+	}
+	c := &p.classes[pkt.priority&7]
+	c.rxPackets++
+	if c.rxBytes += uint32(pkt.size); c.rxBytes >= spillAt {
+		p.spill(pkt.priority)
+	}
+	return true
+}
+
+func (s *Sim) reject(p *port, pkt *packet) {
+	reason := DropMTU
+	if pkt.flags&flagCorrupt != 0 {
+		reason = DropCRC
+		p.crc++
+	}
+	s.drop(p, pkt, reason)
+	s.returnCredit(p, pkt)
+}
+
+func (s *Sim) drop(p *port, pkt *packet, reason DropReason) {
+	p.counters[pkt.priority].Drops[reason]++
+	s.stats.Drops++
+	s.stats.DropsByReason[reason]++
+	if pkt.kind == dataFrame {
+		s.stats.DroppedBytes += s.payload(pkt)
+	}
+}
+
+func (s *Sim) payload(pkt *packet) int64 { return int64(pkt.size) - int64(s.framing.Header) }
+
+const spillAt = 1 << 31
+
+// spill moves a priority's narrow running counts to its counters.
+func (p *port) spill(priority uint8) {
+	c, total := &p.classes[priority], &p.counters[priority]
+	total.TxBytes += int64(c.txBytes)
+	total.RxBytes += int64(c.rxBytes)
+	total.TxPackets += int64(c.txPackets)
+	total.RxPackets += int64(c.rxPackets)
+	c.txBytes, c.rxBytes, c.txPackets, c.rxPackets = 0, 0, 0, 0
+}

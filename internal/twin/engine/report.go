@@ -1,0 +1,267 @@
+package engine
+
+import (
+	"encoding/json"
+
+	"rocectl/internal/roce"
+)
+
+// Outcome says why a run ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Finished   Outcome = "finished" // the workload called Stop, though some of it may have failed
+	Deadlocked Outcome = "deadlock"
+	Stalled    Outcome = "stalled"
+	TimedOut   Outcome = "time-limit"
+)
+
+// Report is the state of a network at the end of a run.
+type Report struct {
+	Outcome Outcome `json:"outcome"`
+	Elapsed Time    `json:"elapsed_us"`
+	Stats   Stats   `json:"stats"`
+	// Waits is the cycle of a deadlock. If the run ended otherwise short of its work, it is the longest
+	// chain of stopped ports that was last seen, if any.
+	Waits          []Wait       `json:"waits,omitempty"`
+	SampleInterval Time         `json:"sample_interval_us,omitempty"`
+	Ports          []PortReport `json:"ports"` // in the network's order
+}
+
+// Stats are totals over the whole network. Payload is conserved:
+// SentBytes = ReceivedBytes + DroppedBytes + InFlightBytes.
+type Stats struct {
+	DataPacketHops    int64 `json:"data_packet_hops"`
+	Drops             int64 `json:"drops"`
+	DropsByReason     Drops `json:"drops_by_reason,omitzero"`
+	PauseFrames       int64 `json:"pause_frames"` // received; resumes are not counted
+	Marks             int64 `json:"ecn_marks"`
+	CNPs              int64 `json:"cnps"`
+	Retransmits       int64 `json:"retransmits"`
+	Timeouts          int64 `json:"timeouts"`
+	WatchdogEvents    int64 `json:"watchdog_events"`
+	FailedQueuePairs  int64 `json:"failed_queue_pairs"`
+	SentBytes         int64 `json:"sent_bytes"`     // with retransmissions
+	ReceivedBytes     int64 `json:"received_bytes"` // with duplicates, and what go-back-N discards
+	DroppedBytes      int64 `json:"dropped_bytes"`
+	InFlightBytes     int64 `json:"in_flight_bytes"`
+	AcknowledgedBytes int64 `json:"acknowledged_bytes"`
+	// Round trips of one packet at a time on each queue pair, to within 2%.
+	RTTMedian Time `json:"rtt_p50_us,omitempty"`
+	RTT99     Time `json:"rtt_p99_us,omitempty"`
+}
+
+// DropReason says why a packet was dropped.
+type DropReason uint8
+
+// The reasons, and the port that counts each.
+const (
+	DropTail     DropReason = iota // egress: a lossy queue was full
+	DropHeadroom                   // ingress: a lossless priority overran its headroom
+	DropMTU                        // either
+	DropCRC                        // ingress
+	DropWatchdog                   // egress
+	DropNoRoute                    // ingress
+	DropReceiver                   // NIC: its receive buffer was full
+	dropReasons
+)
+
+func (r DropReason) String() string {
+	return [dropReasons]string{"tail", "headroom", "mtu", "crc", "watchdog", "no_route", "receiver"}[r]
+}
+
+// Drops counts packets by DropReason.
+type Drops [dropReasons]int64
+
+// Total sums all reasons.
+func (d Drops) Total() (n int64) {
+	for _, count := range d {
+		n += count
+	}
+	return n
+}
+
+// MarshalJSON writes an object of the reasons that occurred.
+func (d Drops) MarshalJSON() ([]byte, error) {
+	named := map[string]int64{}
+	for reason, count := range d {
+		if count > 0 {
+			named[DropReason(reason).String()] = count
+		}
+	}
+	return json.Marshal(named)
+}
+
+// PortReport is what one port counted.
+type PortReport struct {
+	End
+	Peer       End          `json:"neighbor,omitzero"`
+	Up         bool         `json:"up"`
+	Speed      roce.Speed   `json:"-"`
+	Priorities Priorities   `json:"priorities,omitzero"`
+	CRCErrors  int64        `json:"crc_errors,omitempty"`
+	PeakQueue  roce.Bytes   `json:"-"`
+	Stopped    Time         `json:"stopped_us,omitempty"` // by pause or lack of credit, in any priority
+	NIC        *NICCounters `json:"nic,omitempty"`        // nil on a switch
+	Series     *Series      `json:"series,omitempty"`     // nil if the port was idle, or without Options.Samples
+}
+
+// MarshalJSON gives sizes and speeds as plain numbers.
+func (p PortReport) MarshalJSON() ([]byte, error) {
+	type fields PortReport
+	return json.Marshal(struct {
+		fields
+		Speed     float64 `json:"speed_gbps,omitempty"`
+		PeakQueue int64   `json:"peak_queue_bytes,omitempty"`
+	}{fields(p), p.Speed.Gbps(), int64(p.PeakQueue)})
+}
+
+// Priorities holds a port's counters by priority.
+type Priorities [8]PriorityCounters
+
+// MarshalJSON writes an object of the priorities that counted anything.
+func (p Priorities) MarshalJSON() ([]byte, error) {
+	used := map[int]PriorityCounters{}
+	for priority, c := range p {
+		if c != (PriorityCounters{}) {
+			used[priority] = c
+		}
+	}
+	return json.Marshal(used)
+}
+
+// Sum adds up all priorities.
+func (p *Priorities) Sum() (sum PriorityCounters) {
+	for i := range p {
+		c := &p[i]
+		sum.TxBytes += c.TxBytes
+		sum.RxBytes += c.RxBytes
+		sum.TxPackets += c.TxPackets
+		sum.RxPackets += c.RxPackets
+		sum.TxPauses += c.TxPauses
+		sum.RxPauses += c.RxPauses
+		sum.TxPauseTime += c.TxPauseTime
+		sum.RxPauseTime += c.RxPauseTime
+		sum.Marks += c.Marks
+		sum.WatchdogEvents += c.WatchdogEvents
+		for reason, n := range c.Drops {
+			sum.Drops[reason] += n
+		}
+	}
+	return sum
+}
+
+// PriorityCounters count frames of every kind but pause, which have counters of their own.
+type PriorityCounters struct {
+	TxBytes        int64 `json:"tx_bytes,omitempty"`
+	RxBytes        int64 `json:"rx_bytes,omitempty"`
+	TxPackets      int64 `json:"tx_packets,omitempty"`
+	RxPackets      int64 `json:"rx_packets,omitempty"`
+	TxPauses       int64 `json:"tx_pauses,omitempty"` // frames that stop the priority, with their refreshes
+	RxPauses       int64 `json:"rx_pauses,omitempty"` // whether honoured or not
+	TxPauseTime    Time  `json:"tx_pause_us,omitempty"`
+	RxPauseTime    Time  `json:"rx_pause_us,omitempty"` // only if honoured
+	Marks          int64 `json:"ecn_marks,omitempty"`
+	Drops          Drops `json:"drops,omitzero"`
+	WatchdogEvents int64 `json:"watchdog_events,omitempty"`
+}
+
+// NICCounters are a NIC's transport counters. Comments give the nearest mlx5 name.
+type NICCounters struct {
+	MarkedPackets   int64 `json:"marked_packets,omitempty"`   // np_ecn_marked_roce_packets
+	CNPsSent        int64 `json:"cnps_sent,omitempty"`        // np_cnp_sent
+	CNPsHandled     int64 `json:"cnps_handled,omitempty"`     // rp_cnp_handled
+	CNPsIgnored     int64 `json:"cnps_ignored,omitempty"`     // rp_cnp_ignored
+	SequenceGaps    int64 `json:"sequence_gaps,omitempty"`    // out_of_sequence: one per NAK sent
+	OutOfOrder      int64 `json:"out_of_order,omitempty"`     // packets that came early, whether placed or discarded
+	Duplicates      int64 `json:"duplicates,omitempty"`       // duplicate_request
+	NAKsReceived    int64 `json:"naks_received,omitempty"`    // packet_seq_err
+	Timeouts        int64 `json:"timeouts,omitempty"`         // local_ack_timeout_err, plus EarlyTimeouts
+	EarlyTimeouts   int64 `json:"early_timeouts,omitempty"`   // roce_adp_retrans
+	Retransmits     int64 `json:"retransmits,omitempty"`      // packets
+	RetriesExceeded int64 `json:"retries_exceeded,omitempty"` // req_transport_retries_exceeded
+}
+
+// Port returns the report of the named port, or nil.
+func (r *Report) Port(e End) *PortReport {
+	for i := range r.Ports {
+		if r.Ports[i].End == e {
+			return &r.Ports[i]
+		}
+	}
+	return nil
+}
+
+func (s *Sim) report() *Report {
+	if sm := &s.sampler; sm.interval > 0 && s.now > Time(len(sm.rows))*sm.interval {
+		s.recordRow()
+	}
+	r := &Report{Outcome: s.outcome, Elapsed: s.now, Stats: s.stats, SampleInterval: s.sampler.interval}
+	r.Stats.InFlightBytes = s.payloadInFlight()
+	r.Stats.RTTMedian, r.Stats.RTT99 = s.rtts.quantile(0.5), s.rtts.quantile(0.99)
+	if s.outcome != Finished || s.stats.FailedQueuePairs > 0 {
+		if r.Waits, _ = s.findWaits(); len(r.Waits) == 0 {
+			r.Waits = s.watch.waits
+		}
+	}
+	r.Ports = make([]PortReport, len(s.ports))
+	for i := range s.ports {
+		r.Ports[i] = s.reportPort(&s.ports[i])
+	}
+	return r
+}
+
+func (s *Sim) reportPort(p *port) PortReport {
+	for priority := range uint8(8) {
+		p.spill(priority)
+	}
+	r := PortReport{
+		End: p.name, Up: p.peer != noPort, Priorities: p.counters, CRCErrors: p.crc,
+		PeakQueue: roce.Bytes(max(p.peak, p.peakEver)), Stopped: s.stoppedTime(p),
+	}
+	for priority := range eachBit(p.told) {
+		r.Priorities[priority].TxPauseTime += s.now - p.toldSince[priority]
+	}
+	for priority := range eachBit(p.paused) {
+		r.Priorities[priority].RxPauseTime += s.now - p.pausedSince[priority]
+	}
+	if p.link != nil {
+		if r.Peer, r.Speed = p.link.A, p.link.Speed; r.Peer == p.name {
+			r.Peer = p.link.B
+		}
+	}
+	if p.nic != nil {
+		r.NIC = new(p.nic.counters)
+	}
+	if len(s.sampler.rows) > 0 && (p.sent > 0 || r.Stopped > 0) {
+		r.Series = s.sampler.series(int(p.id), s.now)
+	}
+	return r
+}
+
+// payloadInFlight counts what is on wires and in buffers by looking, so that conservation is a real check.
+func (s *Sim) payloadInFlight() (bytes int64) {
+	count := func(pkt *packet) bool {
+		if pkt.kind == dataFrame {
+			bytes += s.payload(pkt)
+		}
+		return true
+	}
+	countAll := func(r *ring[packet]) {
+		for i := range r.len() {
+			count(r.at(i))
+		}
+	}
+	s.agenda.pending(count)
+	for i := range s.ports {
+		p := &s.ports[i]
+		for c := range p.classes {
+			countAll(&p.classes[c].queue)
+		}
+		if p.nic != nil {
+			countAll(&p.nic.waiting)
+		}
+	}
+	return bytes
+}

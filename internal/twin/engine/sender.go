@@ -1,0 +1,235 @@
+package engine
+
+func (q *queuePair) canSend() bool {
+	for !q.resend.empty() && *q.resend.at(0) < q.acked {
+		q.resend.pop()
+	}
+	return !q.failed && (q.next < q.posted && q.next-q.acked < q.window || !q.resend.empty())
+}
+
+// schedule gives a queue pair its turn on the wire, if it has something to send.
+func (s *Sim) schedule(q *queuePair) {
+	if !q.scheduled && q.canSend() {
+		s.line(q, s.now)
+		s.wake(q.src)
+	}
+}
+
+// line puts a queue pair in its NIC's round, unless pacing holds it back beyond free.
+func (s *Sim) line(q *queuePair, free Time) {
+	q.scheduled = true
+	if q.pacedTo > free {
+		*s.agenda.add(nearSource, q.pacedTo) = packet{kind: paceDue, qp: q.id}
+		return
+	}
+	*q.src.nic.ready[q.queue&7].push() = q.id
+	q.src.backlog |= bit(q.queue)
+}
+
+// packetAt returns the payload size of a PSN, and whether it ends a message.
+func (q *queuePair) packetAt(psn uint32) (uint16, bool) {
+	for psn >= q.messages[q.sending].end {
+		q.sending++
+	}
+	for q.sending > 0 && psn < q.messages[q.sending-1].end {
+		q.sending--
+	}
+	if m := q.messages[q.sending]; psn+1 == m.end {
+		return m.lastSize, true
+	}
+	return q.mtu, false
+}
+
+func (s *Sim) sendData(p *port, q *queuePair) {
+	psn, repair := q.next, !q.resend.empty()
+	if repair {
+		psn = *q.resend.pop()
+	} else {
+		q.next++
+	}
+	payload, last := q.packetAt(psn)
+	size := payload + uint16(s.framing.Header)
+	free := s.pace(p, q, size)
+	more := q.canSend()
+	if q.scheduled = false; more {
+		s.line(q, free)
+	}
+	p.settleBacklog(q.queue)
+
+	flags := q.flags
+	if q.untilAsk--; q.untilAsk == 0 || last || repair || !more {
+		flags |= flagAckMe
+		s.awaitAck(q, psn)
+	}
+	if psn < q.sent {
+		p.nic.counters.Retransmits++
+		s.stats.Retransmits++
+	}
+	q.sent = max(q.sent, psn+1)
+	s.stats.SentBytes += int64(payload)
+	s.stats.DataPacketHops++
+
+	out := s.occupy(p, size)
+	out.kind, out.qp, out.psn, out.route = dataFrame, q.id, psn, q.path
+	out.size, out.count, out.flags, out.dscp, out.priority = size, 0, flags, q.dscp, q.priority
+	s.depart(p, out)
+}
+
+// pace fixes when a queue pair may follow the frame that it starts now, and returns when the wire will be free.
+func (s *Sim) pace(p *port, q *queuePair, size uint16) Time {
+	n := p.nic
+	if q.control == nil && n.FetchRate == 0 {
+		return never
+	}
+	q.pacedTo = s.now
+	if q.control != nil {
+		if rate := q.control.sending(s.now, size); rate > 0 {
+			q.pacedTo += s.wireTime(size, 8e12/rate)
+		}
+	}
+	if n.FetchRate != 0 {
+		payload := float64(size) - float64(s.framing.Header)
+		n.fetchedAt = max(n.fetchedAt, s.now) + Time(payload*picosPerByte(n.FetchRate))
+		q.pacedTo = max(q.pacedTo, n.fetchedAt)
+	}
+	if size == s.fullFrame {
+		return s.now + p.full.wire
+	}
+	return s.now + s.wireTime(size, p.picosPerByte)
+}
+
+// awaitAck starts the clocks for a packet that asks for an acknowledgement.
+func (s *Sim) awaitAck(q *queuePair, psn uint32) {
+	q.untilAsk = q.ackEvery
+	if q.timedAt == never && psn >= q.sent {
+		q.timedPSN, q.timedAt = psn, s.now
+	}
+	if q.asked <= q.acked {
+		q.heardAt = s.now
+		s.armTimeout(q)
+	}
+	q.asked = max(q.asked, psn+1)
+}
+
+// patience is how long a queue pair now waits for an acknowledgement.
+func (q *queuePair) patience() Time {
+	n := q.src.nic
+	if n.EarlyTimeout == 0 {
+		return n.Timeout
+	}
+	return min(n.EarlyTimeout<<q.backoffs, n.Timeout)
+}
+
+// armTimeout makes sure of an event no later than the deadline. ACKs move the deadline without
+// touching the event, which finds out when it fires.
+func (s *Sim) armTimeout(q *queuePair) {
+	if wait := q.patience(); wait > 0 && q.heardAt+wait < q.timerAt {
+		q.timerAt = q.heardAt + wait
+		s.timer(q.timerAt, packet{kind: ackOverdue, qp: q.id})
+	}
+}
+
+func (s *Sim) checkTimeout(q *queuePair) {
+	if q.timerAt != s.now {
+		return
+	}
+	q.timerAt = never
+	if q.asked <= q.acked || q.failed {
+		return
+	}
+	if s.now >= q.heardAt+q.patience() && !s.timeOut(q) {
+		return
+	}
+	s.armTimeout(q)
+}
+
+// timeOut resends all that is unacknowledged. It reports false if the queue pair has failed instead.
+func (s *Sim) timeOut(q *queuePair) bool {
+	n := q.src.nic
+	n.counters.Timeouts++
+	s.stats.Timeouts++
+	switch {
+	case q.patience() < n.Timeout:
+		n.counters.EarlyTimeouts++
+		q.backoffs++
+	case int(q.retries) < n.Retries:
+		q.retries++
+	default:
+		n.counters.RetriesExceeded++
+		s.stats.FailedQueuePairs++
+		q.failed = true
+		q.observer.Failed()
+		return false
+	}
+	q.heardAt, q.next, q.resend.head = s.now, q.acked, q.resend.tail
+	s.recoverLoss(q)
+	return true
+}
+
+func (s *Sim) recoverLoss(q *queuePair) {
+	q.timedAt = never // the ACK of a resent packet could answer either copy
+	if q.control != nil {
+		q.control.lost(s.now)
+	}
+	s.schedule(q)
+}
+
+func (s *Sim) receiveAck(q *queuePair, pkt *packet) {
+	if pkt.flags&flagCE != 0 {
+		s.receiveCNP(q)
+	}
+	s.acknowledge(q, pkt.psn)
+}
+
+func (s *Sim) receiveNak(q *queuePair, pkt *packet) {
+	q.src.nic.counters.NAKsReceived++
+	switch {
+	case q.selective:
+		for i := range uint32(pkt.count) {
+			*q.resend.push() = pkt.psn + i
+		}
+	case pkt.psn < q.acked:
+		return
+	default:
+		s.acknowledge(q, pkt.psn)
+		q.next = q.acked
+	}
+	s.recoverLoss(q)
+}
+
+func (s *Sim) receiveCNP(q *queuePair) {
+	if counters := &q.src.nic.counters; q.control != nil && q.control.notified(s.now) {
+		counters.CNPsHandled++
+	} else {
+		counters.CNPsIgnored++
+	}
+}
+
+// acknowledge records that the receiver has every PSN below psn.
+func (s *Sim) acknowledge(q *queuePair, psn uint32) {
+	if psn <= q.acked || q.failed {
+		return
+	}
+	s.stats.AcknowledgedBytes += int64(psn-q.acked) * int64(q.mtu)
+	q.acked, q.next, q.heardAt = psn, max(q.next, psn), s.now
+	if q.backoffs|q.retries != 0 {
+		q.backoffs, q.retries = 0, 0
+		s.armTimeout(q)
+	}
+	if psn > q.timedPSN && q.timedAt != never {
+		rtt := s.now - q.timedAt
+		q.timedAt = never
+		s.rtts.add(rtt)
+		if q.control != nil {
+			q.control.measured(s.now, rtt)
+		}
+	}
+	for int(q.completing) < len(q.messages) && q.messages[q.completing].end <= psn {
+		s.stats.AcknowledgedBytes -= int64(q.mtu - q.messages[q.completing].lastSize)
+		q.completing++
+		q.observer.Completed()
+	}
+	if !q.scheduled {
+		s.schedule(q)
+	}
+}

@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"context"
+	"math/rand/v2"
+)
+
+// Options are the choices of one run.
+type Options struct {
+	Seed    uint64
+	Limit   Time // simulated time at which the run is cut short; 0 means DefaultLimit
+	Samples int  // most points in each port's time series; 0 keeps none
+	Tap     *Tap
+	// Progress, if set, is called now and then with the payload bytes acknowledged so far.
+	Progress func(acknowledged int64)
+}
+
+// DefaultLimit outlasts eight of NCCL's 4.3 s timeouts.
+const DefaultLimit = 60 * Second
+
+// Sim is one run of a network.
+type Sim struct {
+	now    Time
+	ports  []port
+	qps    []*queuePair
+	paths  []uint32 // egress ports of every pinned path, end to end
+	agenda agenda
+
+	fullFrame uint16 // size of the commonest full data frame, which like ACKs has lanes of its own
+	framing   Framing
+	random    *rand.Rand
+	stats     Stats
+	outcome   Outcome // empty while running
+
+	network  *Network
+	options  Options
+	index    map[End]uint32
+	switches []*device
+	calls    []func()
+	idle     []uint32 // free slots of calls
+	sampler  sampler
+	rtts     histogram
+	watch    stallWatch
+}
+
+// Now is the simulated time.
+func (s *Sim) Now() Time { return s.now }
+
+// Rand is the run's source of randomness.
+func (s *Sim) Rand() *rand.Rand { return s.random }
+
+// Network is what the run was compiled from.
+func (s *Sim) Network() *Network { return s.network }
+
+// At calls f at the given time, or at once after the present event if that has passed.
+func (s *Sim) At(at Time, f func()) {
+	slot := uint32(len(s.calls))
+	if n := len(s.idle); n > 0 {
+		slot, s.idle = s.idle[n-1], s.idle[:n-1]
+		s.calls[slot] = f
+	} else {
+		s.calls = append(s.calls, f)
+	}
+	s.timer(min(max(at, s.now), s.options.Limit+1), packet{kind: callDue, psn: slot})
+}
+
+// Stop ends the run after the present event: the workload has nothing left to wait for.
+func (s *Sim) Stop() { s.outcome = Finished }
+
+func (s *Sim) timer(at Time, what packet) { *s.agenda.add(farSource, at) = what }
+
+// Run plays events until Stop, a deadlock, a stall or the time limit. It fails only if ctx ends. Call it once.
+func (s *Sim) Run(ctx context.Context) (*Report, error) {
+	const eventsBetweenChecks = 1 << 18
+	s.timer(inspectionInterval, packet{kind: inspectionDue})
+	s.startSampling()
+	for s.outcome == "" {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		s.play(eventsBetweenChecks)
+		if s.options.Progress != nil {
+			s.options.Progress(s.stats.AcknowledgedBytes)
+		}
+	}
+	return s.report(), nil
+}
+
+func (s *Sim) play(events int) {
+	for ; events > 0 && s.outcome == ""; events-- {
+		key := s.agenda.first()
+		if s.now = key >> sourceBits; s.now > s.options.Limit {
+			s.now, s.outcome = s.options.Limit, TimedOut
+			return
+		}
+		e := s.agenda.take(uint8(key))
+		p := &s.ports[e.port]
+		switch {
+		case e.kind == wireFree:
+			p.armed = false
+			if p.hasWork() {
+				s.transmit(p)
+			}
+		case e.kind > cnpFrame:
+			s.handleRare(p, e)
+		case p.nic == nil:
+			s.forward(p, e)
+		default:
+			s.receive(p, e)
+		}
+	}
+}
+
+func (s *Sim) handleRare(p *port, e *packet) {
+	switch e.kind {
+	case pauseFrame:
+		s.receivePause(p, uint8(e.qp), uint8(e.psn))
+	case creditReturn:
+		s.receiveCredit(p, e)
+	case paceDue:
+		q := s.qps[e.qp]
+		q.scheduled = false
+		s.schedule(q)
+	case ackOverdue:
+		s.checkTimeout(s.qps[e.qp])
+	case drainDue:
+		s.drain(p)
+	case callDue:
+		s.idle = append(s.idle, e.psn)
+		s.calls[e.psn]()
+	case watchdogDue:
+		s.checkWatchdog(p, e.priority)
+	case restoreDue:
+		s.restore(p, e.priority)
+	case refreshDue:
+		s.refreshPause(p)
+	case sampleDue:
+		s.sample()
+	case inspectionDue:
+		s.inspect()
+	}
+}
