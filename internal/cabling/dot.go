@@ -1,0 +1,175 @@
+package cabling
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/graph/formats/dot"
+	"gonum.org/v1/gonum/graph/formats/dot/ast"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/source"
+)
+
+const (
+	maxPreamble = 500 // lines of comment or title above a plan
+	maxNesting  = 32  // of subgraphs
+)
+
+var (
+	graphHeader = regexp.MustCompile(`(?i)^\s*(strict\s+)?(di)?graph(\s*"[^"]*"|\s+[\pL\d_.-]+)?\s*(\{|$)`)
+	// landmarks matches braces and edge operators, and the strings and comments in which they mean nothing.
+	landmarks   = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|<(?:[^<>]|<[^<>]*>)*>|/\*.*?\*/|(?://|#)[^\n]*|--|->|[{}]`)
+	syntaxError = regexp.MustCompile(`(?s)^(\d+):\d+: error: (.*)`)
+)
+
+// Write prints cables as topology.dot, which Load and PTM read.
+func Write(w io.Writer, cables []*fabric.Cable) error {
+	var text strings.Builder
+	text.WriteString("graph G {\n")
+	for _, c := range cables {
+		if slices.Contains([]string{c.A.Device, c.A.Port, c.B.Device, c.B.Port}, "") {
+			return fmt.Errorf("the cable from %q to %q needs a device and a port at each end", c.A, c.B)
+		}
+		text.WriteString("    " + edge(c.A, c.B) + "\n")
+	}
+	text.WriteString("}\n")
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func edge(a, b fabric.Place) string {
+	return quote(a.Device) + ":" + quote(a.Port) + " -- " + quote(b.Device) + ":" + quote(b.Port)
+}
+
+// quote uses Go's escapes, as DOT's own cannot end a name in a backslash. The parser refuses a bare U+FFFD.
+func quote(name string) string { return strings.ReplaceAll(strconv.Quote(name), "\ufffd", `\ufffd`) }
+
+func unquote(id string) string {
+	if !strings.HasPrefix(id, `"`) {
+		return id
+	}
+	if name, err := strconv.Unquote(id); err == nil {
+		return name
+	}
+	return strings.ReplaceAll(id[1:len(id)-1], `\"`, `"`)
+}
+
+// graph collects the cables of a DOT file.
+type graph struct {
+	block  *source.Block
+	lines  []int // of the edge operators still to come: the parser's tree has no positions
+	cables []*fabric.Cable
+}
+
+func parseDOT(b *source.Block) ([]*fabric.Cable, error) {
+	start := slices.IndexFunc(b.Lines[:min(len(b.Lines), maxPreamble)], func(l source.Line) bool {
+		return graphHeader.MatchString(l.Text)
+	})
+	if start < 0 {
+		return nil, errNoPlan
+	}
+	body := &source.Block{Lines: b.Lines[start:]}
+	text := body.Text()
+	if !strings.Contains(text, "{") {
+		return nil, errNoPlan
+	}
+	lines, err := edgeLines(text, body.Lines)
+	if err != nil {
+		return nil, err
+	}
+	file, err := dot.ParseString(text)
+	if err != nil {
+		return nil, locate(err, body.Lines)
+	}
+	g := graph{block: b, lines: lines}
+	for _, parsed := range file.Graphs {
+		if err := g.addStatements(parsed.Stmts); err != nil {
+			return nil, err
+		}
+	}
+	return g.cables, nil
+}
+
+// edgeLines returns the line of each edge operator in text, which is lines joined.
+func edgeLines(text string, lines []source.Line) ([]int, error) {
+	var found []int
+	var depth, row, counted int
+	for _, span := range landmarks.FindAllStringIndex(text, -1) {
+		row, counted = row+strings.Count(text[counted:span[0]], "\n"), span[0]
+		switch text[span[0]:span[1]] {
+		case "--", "->":
+			found = append(found, lines[row].Number)
+		case "}":
+			depth--
+		case "{":
+			if depth++; depth > maxNesting {
+				return nil, &lineError{lines[row].Number, fmt.Sprintf("subgraphs nest more than %d deep", maxNesting)}
+			}
+		}
+	}
+	return found, nil
+}
+
+// locate finds the line in a parser's error, whose type is not exported.
+func locate(err error, lines []source.Line) error {
+	match := syntaxError.FindStringSubmatch(err.Error())
+	if match == nil {
+		return &lineError{lines[0].Number, fmt.Sprintf("not valid DOT: %.200q", err)}
+	}
+	row, _ := strconv.Atoi(match[1])
+	line := lines[min(max(row, 1), len(lines))-1].Number
+	if strings.HasSuffix(match[2], "end-of-file") {
+		return &lineError{line, "the file ends before the graph's closing brace"}
+	}
+	_, got, _ := strings.Cut(match[2], "; got: ")
+	return &lineError{line, fmt.Sprintf(`unexpected %.60s; write a cable as "leaf01":"swp1" -- "spine01":"swp1"`, got)}
+}
+
+func (g *graph) addStatements(statements []ast.Stmt) error {
+	for _, statement := range statements {
+		var err error
+		switch s := statement.(type) {
+		case *ast.Subgraph:
+			err = g.addStatements(s.Stmts)
+		case *ast.EdgeStmt:
+			err = g.addEdges(s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *graph) addEdges(s *ast.EdgeStmt) error {
+	for from, e := s.From, s.To; e != nil; from, e = e.Vertex, e.To {
+		line := 0
+		if len(g.lines) > 0 {
+			line, g.lines = g.lines[0], g.lines[1:]
+		}
+		cable, err := newCable(g.block, line, place(from), place(e.Vertex))
+		if err != nil {
+			return err
+		}
+		g.cables = append(g.cables, cable)
+	}
+	return nil
+}
+
+// place reads "leaf01":"swp1", or "leaf01:swp1" as some generators write it.
+func place(v ast.Vertex) fabric.Place {
+	node, ok := v.(*ast.Node)
+	switch {
+	case !ok:
+		return fabric.Place{Device: "{...}"}
+	case node.Port == nil:
+		device, port, _ := strings.Cut(unquote(node.ID), ":")
+		return fabric.Place{Device: device, Port: port}
+	}
+	return fabric.Place{Device: unquote(node.ID), Port: unquote(node.Port.ID)}
+}
