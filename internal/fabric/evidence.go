@@ -15,6 +15,7 @@ type Evidence struct {
 // Records are the observations that belong to no one device.
 type Records struct {
 	Benchmarks []*Benchmark
+	Captures   []*Capture
 	Plan       []*Cable // a cabling plan
 	Problems   []*Problem
 }
@@ -23,12 +24,15 @@ type Records struct {
 func (e *Evidence) Add(other *Evidence) {
 	e.Devices = append(e.Devices, other.Devices...)
 	e.Benchmarks = append(e.Benchmarks, other.Benchmarks...)
+	e.Captures = append(e.Captures, other.Captures...)
 	e.Plan = append(e.Plan, other.Plan...)
 	e.Problems = append(e.Problems, other.Problems...)
 }
 
 // Empty reports whether there is nothing to judge. Problems are no evidence.
-func (e *Evidence) Empty() bool { return len(e.Devices)+len(e.Benchmarks)+len(e.Plan) == 0 }
+func (e *Evidence) Empty() bool {
+	return len(e.Devices)+len(e.Benchmarks)+len(e.Captures)+len(e.Plan) == 0
+}
 
 // MarkEarlier declares the evidence to be the earlier sample, taken interval before the rest (0 if unknown).
 func (e *Evidence) MarkEarlier(interval time.Duration) {

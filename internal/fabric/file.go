@@ -31,6 +31,7 @@ type line struct {
 	Lines     int        `json:"lines,omitzero"`
 	Device    *Device    `json:"device,omitzero"`
 	Benchmark *Benchmark `json:"benchmark,omitzero"`
+	Capture   *Capture   `json:"capture,omitzero"`
 	Cable     *Cable     `json:"cable,omitzero"`
 	Problem   *Problem   `json:"problem,omitzero"`
 }
@@ -50,6 +51,9 @@ func (e *Evidence) Write(w io.Writer) error {
 	}
 	for _, b := range e.Benchmarks {
 		lines = append(lines, line{Kind: "benchmark", Benchmark: b})
+	}
+	for _, c := range e.Captures {
+		lines = append(lines, line{Kind: "capture", Capture: c})
 	}
 	for _, c := range e.Plan {
 		lines = append(lines, line{Kind: "cable", Cable: c})
@@ -119,6 +123,8 @@ func (e *Evidence) addLine(l *line) bool {
 		e.Devices = append(e.Devices, l.Device)
 	case l.Benchmark != nil:
 		e.Benchmarks = append(e.Benchmarks, l.Benchmark)
+	case l.Capture != nil:
+		e.Captures = append(e.Captures, l.Capture)
 	case l.Cable != nil:
 		e.Plan = append(e.Plan, l.Cable)
 	case l.Problem != nil:
