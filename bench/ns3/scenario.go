@@ -115,6 +115,7 @@ func (s scenario) settings(profiles map[string]profile) (topology.Settings, erro
 		sw.ECN = topology.ECN{Priorities: sw.PFC, Min: roce.Bytes(e.Min), Max: roce.Bytes(e.Max), Probability: 100 * e.Probability, OnDequeue: true}
 	}
 	nic.MTU, nic.AckEvery, nic.UrgentAcks, nic.EchoMarks = roce.MTU(s.Payload), 1, true, true
+	nic.FixedPacing = true
 	// The model has no retransmission timer. This one fires only where it would have waited for ever.
 	nic.EarlyTimeout, nic.Timeout = 0, engine.Second
 	if s.Profile == "" {

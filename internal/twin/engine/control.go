@@ -16,8 +16,9 @@ const (
 // controller is one queue pair's congestion control. It has no timers of its own: each call first
 // catches up with the ticks that have passed, which gives the same rates for far fewer events.
 type controller interface {
-	// sending accounts for a frame and returns the bits per second to pace it at, or 0 for no pacing.
-	sending(now Time, size uint16) float64
+	// sending accounts for size bytes. It returns the bits per second to pace at, or 0 for no pacing,
+	// and the time at which that may next rise of itself.
+	sending(now Time, size uint16) (rate float64, until Time)
 	// notified takes a CNP and reports whether the algorithm uses them.
 	notified(now Time) bool
 	measured(now, rtt Time)

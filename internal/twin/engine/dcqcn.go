@@ -56,9 +56,9 @@ func (d *dcqcn) notified(now Time) bool {
 	return true
 }
 
-func (d *dcqcn) sending(now Time, size uint16) float64 {
+func (d *dcqcn) sending(now Time, size uint16) (float64, Time) {
 	if !d.limited {
-		return 0
+		return 0, never
 	}
 	d.catchUp(now)
 	if d.bytes += roce.Bytes(size); d.bytes >= d.ByteCounter {
@@ -66,7 +66,10 @@ func (d *dcqcn) sending(now Time, size uint16) float64 {
 		d.byteStage++
 		d.increase()
 	}
-	return d.rate
+	if d.rate >= d.line {
+		return 0, never
+	}
+	return d.rate, d.increaseAt
 }
 
 func (d *dcqcn) catchUp(now Time) {

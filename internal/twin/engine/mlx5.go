@@ -83,7 +83,7 @@ func (m *mlx5) notified(now Time) bool {
 	return true
 }
 
-func (m *mlx5) sending(now Time, size uint16) float64 {
+func (m *mlx5) sending(now Time, size uint16) (float64, Time) {
 	m.catchUp(now)
 	if m.RPGByteReset > 0 && m.increaseAt != never {
 		if m.bytes += int(size); m.bytes >= 64*m.RPGByteReset {
@@ -92,7 +92,7 @@ func (m *mlx5) sending(now Time, size uint16) float64 {
 			m.byteStage++
 		}
 	}
-	return m.rate
+	return m.rate, m.increaseAt
 }
 
 func (m *mlx5) catchUp(now Time) {

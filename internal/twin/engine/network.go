@@ -82,6 +82,7 @@ type NIC struct {
 	CNPInterval Time             // least gap between notifications of one queue pair
 	EchoMarks   bool             // notify with a flag on the marked packet's ACK, not with a CNP
 	Control     Control
+	FixedPacing bool // the gap after a packet is fixed as it is sent, even if the rate rises meanwhile
 	DCQCN       DCQCN
 	MLX5        MLX5
 	Swift       Swift

@@ -35,8 +35,9 @@ type queuePair struct {
 	src, dst *port
 	control  controller // nil without congestion control
 	messages []message
-	pacedTo  Time // the earliest start of its next packet
-	heardAt  Time // when the present wait for an ACK began
+	pacedTo  Time    // the earliest start of its next packet
+	owedBits float64 // of the last frame, still to be paced out from pacedTo on at the rate that then holds
+	heardAt  Time    // when the present wait for an ACK began
 
 	id               uint32
 	path, returnPath uint32

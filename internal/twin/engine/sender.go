@@ -81,10 +81,10 @@ func (s *Sim) pace(p *port, q *queuePair, size uint16) Time {
 	if q.control == nil && n.FetchRate == 0 {
 		return never
 	}
-	q.pacedTo = s.now
+	q.pacedTo, q.owedBits = s.now, 0
 	if q.control != nil {
-		if rate := q.control.sending(s.now, size); rate > 0 {
-			q.pacedTo += s.wireTime(size, 8e12/rate)
+		if rate, until := q.control.sending(s.now, size); rate > 0 {
+			q.delay(s.wireTime(size, 8e12/rate), rate, until)
 		}
 	}
 	if n.FetchRate != 0 {
@@ -96,6 +96,25 @@ func (s *Sim) pace(p *port, q *queuePair, size uint16) Time {
 		return s.now + p.full.wire
 	}
 	return s.now + s.wireTime(size, p.picosPerByte)
+}
+
+// delay extends a queue pair's pacing by a gap at the present rate, but only until that rate may rise.
+// Without this, one packet sent at the 1 Mb/s floor would idle its queue pair for 33 ms.
+func (q *queuePair) delay(gap Time, rate float64, until Time) {
+	if q.pacedTo += gap; q.pacedTo > until && !q.src.nic.FixedPacing {
+		q.pacedTo, q.owedBits = until, (q.pacedTo-until).Seconds()*rate
+	}
+}
+
+func (s *Sim) endPacing(q *queuePair) {
+	if owed := q.owedBits; owed > 0 {
+		q.pacedTo, q.owedBits = s.now, 0
+		if rate, until := q.control.sending(s.now, 0); rate > 0 {
+			q.delay(Time(owed/rate*float64(Second)), rate, until)
+		}
+	}
+	q.scheduled = false
+	s.schedule(q)
 }
 
 // awaitAck starts the clocks for a packet that asks for an acknowledgement.

@@ -118,9 +118,7 @@ func (s *Sim) handleRare(p *port, e *packet) {
 	case creditReturn:
 		s.receiveCredit(p, e)
 	case paceDue:
-		q := s.qps[e.qp]
-		q.scheduled = false
-		s.schedule(q)
+		s.endPacing(s.qps[e.qp])
 	case ackOverdue:
 		s.checkTimeout(s.qps[e.qp])
 	case drainDue:

@@ -45,11 +45,11 @@ func (c *swift) resize(window float64) {
 }
 
 // sending paces only windows of less than a packet.
-func (c *swift) sending(Time, uint16) float64 {
+func (c *swift) sending(Time, uint16) (float64, Time) {
 	if c.window >= 1 {
-		return 0
+		return 0, never
 	}
-	return max(c.window*c.packetBits/c.rtt.Seconds(), minRate)
+	return max(c.window*c.packetBits/c.rtt.Seconds(), minRate), never
 }
 
 func (c *swift) notified(Time) bool { return false }

@@ -65,6 +65,7 @@ type NIC struct {
 	CNPInterval     engine.Time      `yaml:"min_time_between_cnps"`
 	EchoMarks       bool             `yaml:"echo_marks"`
 	Control         engine.Control   `yaml:"cc"`
+	FixedPacing     bool             `yaml:"fixed_pacing"`
 	DCQCN           engine.DCQCN     `yaml:"dcqcn"`
 	MLX5            engine.MLX5      `yaml:"mlx5"`
 	Swift           engine.Swift     `yaml:"swift"`
@@ -104,6 +105,7 @@ func (p Profile) Settings() (Settings, error) {
 	case Lossless:
 	case Lossy:
 		s.Switch.PFC, s.NIC.PFC, s.NIC.SelectiveRepeat = 0, 0, true
+		s.NIC.EarlyTimeout = engine.Millisecond // no pause can delay an ACK for longer
 	case InfiniBand:
 		s.Switch.PFC, s.NIC.PFC, s.Switch.ECN.Priorities, s.NIC.Control = 0, 0, 0, engine.NoControl
 		s.Switch.Credits, s.NIC.Credits, s.Framing = 256*roce.KiB, 256*roce.KiB, engine.InfiniBand
@@ -125,7 +127,7 @@ func lossless() Settings {
 		Switch: Switch{
 			QoS: qos, MTU: 9216, Buffer: 32 * roce.MiB, Reserved: 4 * roce.KiB, ResumeOffset: 8 * roce.KiB,
 			PauseAlpha: 0.125, DropAlpha: 0.125,
-			ECN:      ECN{Priorities: roce.SetOf(3), Min: 150_000, Max: 1_500_000, Probability: 100},
+			ECN:      ECN{Priorities: roce.SetOf(3), Min: 150_000, Max: 1_500_000, Probability: 100, OnDequeue: true},
 			Watchdog: engine.Watchdog{Restore: 200 * engine.Millisecond},
 		},
 		NIC: NIC{
@@ -133,7 +135,7 @@ func lossless() Settings {
 			Notify: everyPriority, React: everyPriority, CNPInterval: 4 * engine.Microsecond,
 			Control: engine.ControlMLX5, DCQCN: engine.DefaultDCQCN, MLX5: engine.DefaultMLX5, Swift: engine.DefaultSwift,
 			// The timeout is 4.096 us times 2 to the 14th, as in perftest.
-			AckEvery: 4, Timeout: 4096 * engine.Nanosecond << 14, EarlyTimeout: engine.Millisecond, Retries: 7,
+			AckEvery: 4, Timeout: 4096 * engine.Nanosecond << 14, EarlyTimeout: 4 * engine.Millisecond, Retries: 7,
 			RxBuffer: 256 * roce.KiB, NVLink: 3600 * roce.Gbps,
 		},
 	}
@@ -193,7 +195,7 @@ func (n *NIC) Port(name string) engine.Port {
 	p.NIC = engine.NIC{
 		DSCP: n.DSCP, ECT: n.ECT, CNPDSCP: n.CNPDSCP, MTU: n.MTU,
 		Notify: n.Notify, React: n.React, CNPInterval: n.CNPInterval, EchoMarks: n.EchoMarks,
-		Control: n.Control, DCQCN: n.DCQCN, MLX5: n.MLX5, Swift: n.Swift,
+		Control: n.Control, FixedPacing: n.FixedPacing, DCQCN: n.DCQCN, MLX5: n.MLX5, Swift: n.Swift,
 		AckEvery: n.AckEvery, UrgentAcks: n.UrgentAcks, SelectiveRepeat: n.SelectiveRepeat, ReorderWindow: n.ReorderWindow,
 		Adaptive: n.AdaptiveRouting, Timeout: n.Timeout, EarlyTimeout: n.EarlyTimeout, Retries: n.Retries,
 		DrainRate: n.DrainRate, FetchRate: n.FetchRate, RxBuffer: n.RxBuffer, Stall: n.Stall, StartDelay: n.StartDelay,
