@@ -1,0 +1,162 @@
+// Package hosttool reads what the usual tools of a Linux host print about its NICs, links and GPUs.
+//
+// Content decides what a line is, since one block may hold several tools' outputs. A line that
+// only one tool prints opens that tool's section, which then has first claim on the lines after it.
+// The block's command, where there is one, names the port and explains bare values and empty output.
+package hosttool
+
+import (
+	"slices"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/kernelfs"
+	"rocectl/internal/source"
+)
+
+// section reads one output of one tool.
+type section interface {
+	// take reports whether the line is the tool's.
+	take(l line) bool
+	// end stores what takes several lines to know.
+	end()
+}
+
+// openers each return a section if the line can begin their tool's output, and otherwise nil.
+var openers = []func(*scan, line) section{
+	openKernelFiles, openCounters, openShowGIDs, openIbdev2netdev, openDevinfo, openDevices, openIbstat, openRDMA,
+	openMlnxQoS, openDCB, openEthtool, openIPLink, openIPBrief, openIPRule, openBonding, openLLDP, openLLDPKeys,
+	openMlxconfig, openLspci, openLsmod, openTopo, openGPUReport, openGPUTable, openOneLiner,
+}
+
+// documents each read a JSON document if it is their tool's.
+var documents = []func(*scan, *source.Node) bool{rdmaJSON, ipJSON, dcbJSON, lldpJSON, pauseJSON}
+
+// scan is the state of reading one block.
+type scan struct {
+	*source.Block
+	index   int // of the line being read
+	section section
+	files   *kernelfs.Reader
+
+	read     bool // something was understood
+	partial  bool // lines were left out
+	broken   bool // the open section is damaged
+	reported bool // the block has its Damaged problem
+
+	title   title
+	outputs map[string]int // how often each tool's output has named no port
+}
+
+// Read fills in what it understands of a block, and reports whether it understood anything.
+// It changes nothing if it did not.
+func Read(b *source.Block) bool {
+	s := &scan{Block: b, partial: b.Filtered || slices.ContainsFunc(b.Lines, isEllipsis)}
+	if !s.readBareValue() && !s.readJSON() {
+		s.readLines()
+	}
+	if s.files != nil {
+		b.At.Step = max(b.At.Step, s.files.Close().Step)
+	}
+	s.readSilence()
+	s.readFailure()
+	return s.read
+}
+
+func isEllipsis(l source.Line) bool {
+	text := strings.Trim(l.Text, " \t[]<>()")
+	return text == "..." || text == "…" || text == "snip"
+}
+
+func (s *scan) readLines() {
+	lastTaken := -1
+	for ; s.index < len(s.Lines); s.index++ {
+		l := s.line(s.index)
+		switch {
+		case l.text == "":
+		case s.section != nil && s.section.take(l) || s.open(l):
+			lastTaken = s.index
+		case l.cut() && s.read && lastTaken == s.index-1:
+			s.damaged(l)
+		default:
+			s.readTitle(l)
+		}
+	}
+	s.close()
+}
+
+func (s *scan) open(l line) bool {
+	for _, opener := range openers {
+		if next := opener(s, l); next != nil {
+			s.close()
+			s.section, s.read = next, true
+			next.take(l)
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scan) close() {
+	if s.section != nil {
+		s.section.end()
+	}
+	s.section, s.broken = nil, false
+}
+
+// readJSON reports whether the block is one JSON document of a known tool.
+func (s *scan) readJSON() bool {
+	root, err := s.JSON()
+	if root == nil {
+		return false
+	}
+	s.broken = err != nil
+	known := slices.ContainsFunc(documents, func(read func(*scan, *source.Node) bool) bool { return read(s, root) })
+	if known && err != nil {
+		s.Problem(fabric.Damaged, s.Lines[len(s.Lines)-1], "%v", err)
+		s.reported = true
+	}
+	s.read, s.broken = known, false
+	return known
+}
+
+// whole reports whether nothing is known to be missing from the section that is ending.
+func (s *scan) whole() bool {
+	return !s.partial && !s.broken && (!s.Cut || s.index < len(s.Lines)-1)
+}
+
+// damaged records that l is cut off or garbled. One such problem a block is enough.
+func (s *scan) damaged(l line) {
+	s.broken = true
+	switch {
+	case s.reported:
+	case l.cut():
+		s.Problem(fabric.Damaged, l.Line, "the output ends without a newline, so its last value may be cut off and was left out")
+	default:
+		s.Problem(fabric.Damaged, l.Line, "the output is cut off or garbled here; the rest of it was read")
+	}
+	s.reported = true
+}
+
+// need records damage unless the line's value was read. It returns true, for take to pass on.
+func (s *scan) need(l line, read bool) bool {
+	if !read {
+		s.damaged(l)
+	}
+	return true
+}
+
+func (s *scan) at(l line) *fabric.Origin { return s.Origin(l.Line) }
+
+// listed records a listing of RDMA devices, if it is known to hold them all. Without a command,
+// a lone device may be the one that was asked for.
+func (s *scan) listed(first line, devices int, selected bool) {
+	if s.whole() && !selected && !s.loops() && (devices > 1 || s.ownCommand()) {
+		s.Device.HCAsListed.Set(true, s.at(first))
+	}
+}
+
+// stateless is embedded by sections that have nothing left to store at their end.
+type stateless struct{}
+
+func (stateless) end() {}
