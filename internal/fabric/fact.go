@@ -49,6 +49,8 @@ const (
 	Unset       Status = "unset"       // the setting exists and is empty
 	Unsupported Status = "unsupported" // the device has no such setting
 	Conflict    Status = "conflict"    // equally good sources disagree; as good as unknown
+	// Unsettled is unknown, with the line that makes it so. Unlike a fact never observed, it keeps AllPorts from filling it in.
+	Unsettled Status = "unknown"
 )
 
 // Fact is a value with its origin. The zero Fact is unknown.
@@ -68,7 +70,9 @@ func (f Fact[T]) Get() (T, bool) { return f.Value, f.Has() }
 func (f Fact[T]) Has() bool { return f.Origin != nil && f.Status == Present }
 
 // Unknown reports whether the evidence leaves the fact open. Unset and unsupported facts are known.
-func (f Fact[T]) Unknown() bool { return f.Origin == nil || f.Status == Conflict }
+func (f Fact[T]) Unknown() bool {
+	return f.Origin == nil || f.Status == Conflict || f.Status == Unsettled
+}
 
 // IsZero reports whether the fact was never observed, which keeps it out of snapshot files.
 func (f Fact[T]) IsZero() bool { return f.Origin == nil }

@@ -31,7 +31,7 @@ func Classify(ingress *fabric.Port, packet Packet) fabric.Fact[roce.Priority] {
 		if pcp, mapped := qos.PCP.Get(); mapped {
 			return fabric.Known(pcp[packet.PCP%roce.Priorities], qos.PCP.Origin)
 		}
-	case qos.DefaultPriority.Status != fabric.Conflict:
+	case qos.DefaultPriority.IsZero() || !qos.DefaultPriority.Unknown():
 		return fabric.Known(qos.DefaultPriority.Value, qos.Trust.Origin)
 	}
 	return fabric.Fact[roce.Priority]{}
