@@ -38,6 +38,7 @@ var Tables = []Table{
 	{"ionic", ionic},
 	{"irdma", irdma},
 	{"rxe", rxe},
+	{"cumulus", cumulus},
 }
 
 // Slot is a role at one priority or queue, or at WholePort.

@@ -1,0 +1,63 @@
+package cumulus
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/counter"
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+)
+
+// counterParents are where counters stand in a port's tree, by the command that printed it. They are no part of a counter's name.
+var counterParents = [][]string{
+	{}, {"qos"}, {"counters"}, {"counters", "qos"}, {"qos", "roce", "counters"}, {"qos", "pfc-watchdog"}, {"link", "stats"},
+}
+
+// portCounters returns the defined counters in a port's tree, each named by its path, and the first of them.
+func portCounters(port *node) (counters fabric.Counters, first *node) {
+	var walk func(path string, n *node)
+	walk = func(path string, n *node) {
+		for _, child := range n.all() {
+			// JSON says "Pause Frames" where the text says "pause-frames".
+			name := path + strings.ToLower(strings.ReplaceAll(child.word, " ", "-"))
+			if _, _, defined := counter.Lookup("nvue." + name); !defined {
+				walk(name+".", child)
+			} else if value, ok := count(name, child.value.text()); ok {
+				counters.Add("nvue."+name, value)
+				first = cmp.Or(first, child.value)
+			}
+		}
+	}
+	for _, parent := range counterParents {
+		walk("", port.at(parent...))
+	}
+	addIngressDiscards(&counters)
+	return counters, first
+}
+
+// count reads a counter. The text rounds large sizes, which would make a busy port look idle between two samples;
+// but it prints discards as sizes too, and those are better rounded than lost.
+func count(name, text string) (uint64, bool) {
+	if n, err := strconv.ParseUint(strings.TrimSuffix(text, " Bytes"), 10, 64); err == nil {
+		return n, true
+	}
+	n, ok := size(text)
+	return uint64(n), ok && strings.Contains(name, "discard")
+}
+
+// addIngressDiscards sums the priority groups, as a group's number is not a priority.
+func addIngressDiscards(counters *fabric.Counters) {
+	var sum uint64
+	for group := range roce.Priorities {
+		for _, kind := range []string{".rx-buffer-discards", ".rx-shared-buffer-discards"} {
+			n, ok := counters.Get("nvue.ingress-buffer-stats." + strconv.Itoa(group) + kind)
+			if !ok {
+				return
+			}
+			sum += n
+		}
+	}
+	counters.Add("nvue.ingress-buffer-stats.all-discards", sum)
+}

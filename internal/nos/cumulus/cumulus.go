@@ -1,0 +1,74 @@
+// Package cumulus reads and renders Cumulus Linux's NVUE.
+//
+// NVUE is one tree, whether it is printed as commands, YAML, JSON or a table. Each form is first turned
+// into statements, which are paths through that tree, so that the rest of the package knows only one.
+package cumulus
+
+import (
+	"errors"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/nos"
+	"rocectl/internal/source"
+)
+
+const name = "cumulus"
+
+// System is Cumulus Linux 5.
+var System = nos.System{
+	Name: name,
+	Read: read,
+	Commands: []string{
+		"nv config show",
+		"nv show platform -o json",
+		"nv show interface -o json",
+		"nv show qos roce -o json",
+		"nv show interface qos-roce-counters -o json",
+		"nv show system wjh packet-buffer",
+	},
+	Render: render,
+}
+
+func read(b *source.Block) bool {
+	understood, isJSON := readJSON(b)
+	if !isJSON {
+		understood = readCommands(b) || readYAML(b) || readText(b)
+	}
+	if understood {
+		b.Device.Kind = fabric.Switch
+		at := &fabric.Origin{Source: b.Source, Line: b.Prompt.Number}
+		b.Device.OS = b.Device.OS.Or(fabric.Known(name, at))
+	}
+	return understood
+}
+
+func readJSON(b *source.Block) (understood, isJSON bool) {
+	root, err := b.JSON()
+	if root == nil {
+		return false, false
+	}
+	var harm *damage
+	if bad, ok := errors.AsType[*source.JSONError](err); ok {
+		harm = &damage{bad.Line, bad.Reason}
+	}
+	if readConfig(b, jsonConfig(root), harm) {
+		return true, true
+	}
+	if readLLDPD(b, root) || looksLikeState(root) && readState(b, plant(flattenJSON(nil, root))) {
+		harm.report(b)
+		return true, true
+	}
+	return false, err == nil
+}
+
+// damage is the place past which a document could not be read.
+type damage struct {
+	line   source.Line
+	reason string
+}
+
+func (d *damage) report(b *source.Block) {
+	if d != nil {
+		b.Problem(fabric.Damaged, d.line, "%s", d.reason)
+	}
+}

@@ -1,0 +1,176 @@
+package cumulus
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/source"
+)
+
+// statement is a path through NVUE's tree. A value is its last word, as in "nv set".
+type statement struct {
+	words []string
+	line  source.Line // holds nothing but the statement, so it is safe in an origin
+	unset bool
+}
+
+// node is a word of the tree. Its methods accept nil, which is absent.
+type node struct {
+	word  string
+	line  source.Line
+	next  map[string]*node
+	value *node // the child set last
+}
+
+func plant(statements []statement) *node {
+	root := new(node)
+	for _, s := range statements {
+		root.put(s.words, s.line)
+	}
+	return root
+}
+
+func (n *node) put(words []string, at source.Line) {
+	for _, word := range words {
+		child := n.next[word]
+		if child == nil {
+			if n.next == nil {
+				n.next = map[string]*node{}
+			}
+			child = &node{word: word, line: at}
+			n.next[word] = child
+		}
+		n.value, n = child, child
+	}
+	n.line = at
+}
+
+func (n *node) remove(words []string) {
+	last := len(words) - 1
+	if parent := n.at(words[:last]...); parent != nil {
+		if parent.value == parent.next[words[last]] {
+			parent.value = nil
+		}
+		delete(parent.next, words[last])
+	}
+}
+
+func (n *node) at(words ...string) *node {
+	for _, word := range words {
+		if n == nil {
+			break
+		}
+		n = n.next[word]
+	}
+	return n
+}
+
+// get returns the value of the setting at a path.
+func (n *node) get(words ...string) *node {
+	if n = n.at(words...); n == nil {
+		return nil
+	}
+	return n.value
+}
+
+// all returns the children in the order of their lines.
+func (n *node) all() []*node {
+	if n == nil {
+		return nil
+	}
+	children := slices.Collect(maps.Values(n.next))
+	slices.SortFunc(children, func(a, b *node) int {
+		return cmp.Or(a.line.Number-b.line.Number, fabric.CompareNames(a.word, b.word))
+	})
+	return children
+}
+
+func (n *node) text() string {
+	if n == nil {
+		return ""
+	}
+	return n.word
+}
+
+func (n *node) number() (int, bool) {
+	v, err := strconv.ParseUint(n.text(), 10, 31)
+	return int(v), err == nil
+}
+
+// NVUE has spelled its switches in several ways, and one release may mix them.
+var (
+	onWords  = []string{"on", "enable", "enabled", "yes", "true"}
+	offWords = []string{"off", "disable", "disabled", "no", "false"}
+)
+
+func (n *node) on() bool  { return slices.Contains(onWords, n.text()) }
+func (n *node) off() bool { return slices.Contains(offWords, n.text()) }
+
+// state returns a feature's switch, which is "enable" up to 5.14 and "state" since.
+func (n *node) state() *node { return cmp.Or(n.get("state"), n.get("enable")) }
+
+// numbers expands "0-3,5", all of whose members must be below limit.
+func numbers(list string, limit int) ([]int, bool) {
+	var all []int
+	for span := range strings.SplitSeq(list, ",") {
+		from, to, isRange := strings.Cut(span, "-")
+		if !isRange {
+			to = from
+		}
+		first, errFirst := strconv.Atoi(from)
+		last, errLast := strconv.Atoi(to)
+		if errFirst != nil || errLast != nil || first > last || last >= limit || len(all) > limit {
+			return nil, false
+		}
+		for n := first; n <= last; n++ {
+			all = append(all, n)
+		}
+	}
+	return all, true
+}
+
+// maxPorts bounds a list of interfaces, at the number of VLANs.
+const maxPorts = 4096
+
+// portSpan matches "swp3", "swp4s0-1", "swp1-swp4", "swp1-4s0", and the bare "7-9" that continues a list.
+var (
+	portSpan   = regexp.MustCompile(`^(.*?)(\d+)-(?:swp)?(\d+)(s\d+(?:-\d+)?)?$`)
+	portNumber = regexp.MustCompile(`^(.*?)\d+(?:-\d+)?$`)
+	portName   = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
+)
+
+// ports expands a list of interfaces. A bare number takes the prefix of the entry before it.
+func ports(list string) ([]string, bool) {
+	var names []string
+	prefix := ""
+	for entry := range strings.SplitSeq(list, ",") {
+		if entry != "" && entry[0] >= '0' && entry[0] <= '9' {
+			entry = prefix + entry
+		}
+		if m := portNumber.FindStringSubmatch(entry); m != nil {
+			prefix = m[1]
+		}
+		if !portName.MatchString(entry) || !expandSpan(&names, entry) {
+			return nil, false
+		}
+	}
+	return names, true
+}
+
+func expandSpan(names *[]string, entry string) bool {
+	m := portSpan.FindStringSubmatch(entry)
+	if m == nil {
+		*names = append(*names, entry)
+		return len(*names) <= maxPorts
+	}
+	span, ok := numbers(m[2]+"-"+m[3], maxPorts)
+	for _, n := range span {
+		ok = ok && expandSpan(names, m[1]+strconv.Itoa(n)+m[4])
+	}
+	return ok
+}
