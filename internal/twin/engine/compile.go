@@ -23,6 +23,7 @@ type tables struct {
 	marking       uint8 // queues
 	markOnDequeue bool
 	adaptive      bool
+	holds         bool // of a NIC: arriving data waits for the host
 	queue         [8]uint8
 	priority      [64]uint8
 
@@ -98,7 +99,11 @@ func (s *Sim) addPorts() error {
 			}
 		}
 	}
-	s.fullFrame = uint16(roce.Bytes(s.commonestMTU()) + s.framing.Header)
+	s.fullFrame = commonest(s.ports, func(p *Port) uint16 { return uint16(roce.Bytes(p.NIC.MTU) + s.framing.Header) })
+	usual := commonest(s.ports, func(p *Port) uint8 { return uint8(p.Priority[p.NIC.DSCP]) })
+	for i := range s.ports {
+		s.ports[i].usual = usual
+	}
 	return nil
 }
 
@@ -112,18 +117,19 @@ func (s *Sim) addPort(node *Node, config *Port, sw *device) error {
 	if sw != nil {
 		sw.ports = append(sw.ports, id)
 	} else {
-		s.ports[id].nic = &nic{NIC: &config.NIC, holds: config.NIC.buffered()}
+		s.ports[id].nic = &nic{NIC: &config.NIC}
 	}
 	return nil
 }
 
-func (s *Sim) commonestMTU() roce.MTU {
-	votes := map[roce.MTU]int{}
-	var best roce.MTU
-	for i := range s.ports {
-		if n := s.ports[i].nic; n != nil {
-			if votes[n.MTU]++; votes[n.MTU] > votes[best] {
-				best = n.MTU
+// commonest returns the value that most NICs have. What is common is laid out for speed.
+func commonest[T comparable](ports []port, of func(*Port) T) (best T) {
+	votes := map[T]int{}
+	for i := range ports {
+		if ports[i].nic != nil {
+			value := of(ports[i].config)
+			if votes[value]++; votes[value] > votes[best] {
+				best = value
 			}
 		}
 	}
@@ -169,6 +175,7 @@ func (s *Sim) compile(p *Port, link *Link) tables {
 		honourPause:   uint8(p.HonourPause),
 		markOnDequeue: p.MarkOnDequeue,
 		adaptive:      p.Adaptive,
+		holds:         p.NIC.buffered(),
 		reserved:      int32(p.Reserved),
 		headroom:      int32(cmp.Or(p.Headroom, s.enoughHeadroom(p, link))),
 		resumeOffset:  int32(p.ResumeOffset),

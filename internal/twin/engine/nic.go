@@ -4,8 +4,6 @@ package engine
 // data is made when the wire is free, by the queue pairs in turn.
 type nic struct {
 	*NIC
-	holds     bool // arriving packets pass through waiting
-	ready     [8]ring[uint32]
 	fetchedAt Time // when host memory will have supplied all that was sent
 
 	waiting      ring[packet]
@@ -13,27 +11,50 @@ type nic struct {
 	counters     NICCounters
 }
 
-func (s *Sim) transmitFromNIC(p *port, queue uint8) {
-	control, senders := &p.classes[queue&7].queue, &p.nic.ready[queue&7]
-	if !control.empty() {
-		pkt := control.pop()
+// transmitFromNIC returns the size of the frame that it sent, if any.
+func (s *Sim) transmitFromNIC(p *port, queue uint8) uint16 {
+	c := p.class(queue)
+	if !c.queue.empty() {
+		pkt := c.queue.pop()
 		p.settleBacklog(queue)
 		s.send(p, pkt)
-		return
+		return pkt.size
 	}
-	q := s.qps[*senders.pop()]
+	q := s.nextSender(c)
 	if q.canSend() {
-		s.sendData(p, q)
-		return
+		return s.sendData(p, q)
 	}
 	// An ACK or a failure took its work away while it waited.
 	q.scheduled = false
 	p.settleBacklog(queue)
 	s.wake(p)
+	return 0
+}
+
+// addSender gives a queue pair the last turn in a class.
+func (s *Sim) addSender(c *class, q *queuePair) {
+	q.nextSender = q.id
+	if c.lastSender != 0 {
+		last := s.qps[c.lastSender-1]
+		q.nextSender, last.nextSender = last.nextSender, q.id
+	}
+	c.lastSender = q.id + 1
+}
+
+// nextSender removes the queue pair whose turn it is.
+func (s *Sim) nextSender(c *class) *queuePair {
+	last := s.qps[c.lastSender-1]
+	if last.nextSender == last.id {
+		c.lastSender = 0
+		return last
+	}
+	first := s.qps[last.nextSender]
+	last.nextSender = first.nextSender
+	return first
 }
 
 func (p *port) settleBacklog(queue uint8) {
-	if p.classes[queue&7].queue.empty() && p.nic.ready[queue&7].empty() {
+	if c := p.class(queue); c.queue.empty() && c.lastSender == 0 {
 		p.backlog &^= bit(queue)
 	}
 }
@@ -51,7 +72,7 @@ func (s *Sim) reply(q *queuePair, k kind, psn uint32, count uint16, flags uint8)
 	if direct {
 		out = s.occupy(p, size)
 	} else {
-		out = p.classes[queue&7].queue.push()
+		out = p.class(queue).queue.push()
 	}
 	out.kind, out.qp, out.psn, out.route = k, q.id, psn, q.returnPath
 	out.size, out.count, out.flags, out.dscp, out.priority = size, count, flags, dscp, p.priority[dscp&63]
@@ -78,7 +99,7 @@ func (s *Sim) receive(p *port, pkt *packet) {
 		s.receiveCNP(q)
 	case q.dst != p: // over a cable straight to some other NIC
 		s.drop(p, pkt, DropNoRoute)
-	case p.nic.holds:
+	case p.holds:
 		s.hold(p, pkt)
 		return
 	default:

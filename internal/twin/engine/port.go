@@ -12,29 +12,28 @@ const (
 	bytesPerWeight = 256
 )
 
-// port is the running state of a switch port or NIC. What every packet touches comes first, in one cache line.
+// port is the running state of a switch port or NIC. Large runs are bound by cache misses, so all that
+// a packet of the usual priority touches is packed into two cache lines.
 type port struct {
 	busyUntil Time
 	*tables   // nil without a link
-	sw        *device
-	nic       *nic
-	sent      int64 // frame bytes
-	id, peer  uint32
-	queued    int32 // bytes, in all queues of a switch port
-	peak      int32 // of queued, since the last sample
-
-	backlog     uint8 // queues with something to send
-	blocked     uint8 // queues that may not send
-	dropping    uint8 // queues that the watchdog has shut
-	congested   uint8 // priorities that the peer should hold back
-	announce    uint8 // priorities that the next pause frame must speak of
-	armed       bool  // a wireFree event is scheduled
-	watched     bool  // departing frames need observe
-	needsCredit bool
-
-	classes [8]class
 	*portDetail
-	_ [56]byte // to a whole number of cache lines
+	sw       *device
+	nic      *nic
+	id, peer uint32
+	queued   int32 // bytes, in all queues of a switch port
+	peak     int32 // of queued, since the last sample
+
+	backlog   uint8 // queues with something to send
+	blocked   uint8 // queues that may not send
+	dropping  uint8 // queues that the watchdog has shut
+	congested uint8 // priorities that the peer should hold back
+	announce  uint8 // priorities that the next pause frame must speak of
+	armed     bool  // a wireFree event is scheduled
+	watched   bool  // departing frames need observe
+	usual     uint8 // the class that is kept here and not in portDetail
+
+	usualClass class
 }
 
 // class is the state of one priority and of the queue of the same number, which are nearly always
@@ -44,34 +43,69 @@ type class struct {
 	bytes            int32 // in the queue
 	held             int32 // of the reserve and shared pool, by packets that arrived in this priority
 	headroomHeld     int32
+	lastSender       uint32 // NIC: 1 + the queue pair whose turn comes last, in a circular list; 0 if none is ready
 	txPackets        uint32 // tx and rx counts spill into portDetail before they can wrap
 	rxPackets        uint32
 	txBytes, rxBytes uint32
-	deficit          int32
 }
 
 // portDetail is what most packets do not touch.
 type portDetail struct {
-	name     End
-	config   *Port
-	link     *Link
-	counters [8]PriorityCounters
-	crc      int64
-	peakEver int32
-	turn     uint8 // the weighted queue being served
-	tapped   bool
-
+	spilled      int64 // frame bytes sent that no class counts any more
+	stoppedSince Time  // when paused or starved last changed
+	stoppedFor   Time
+	refreshAt    Time // when the scheduled refreshDue event fires
+	toldAt       Time // when the last pause frame left
+	peakEver     int32
 	told         uint8 // priorities that the peer was last told to stop
 	paused       uint8 // priorities that the peer has stopped
 	starved      uint8 // priorities without credit for a full frame
 	watching     uint8 // priorities with a watchdogDue event scheduled
-	refreshAt    Time  // when the scheduled refreshDue event fires
-	toldAt       Time  // when the last pause frame left
-	toldSince    [8]Time
-	pausedSince  [8]Time
-	stoppedSince Time // when paused or starved last became non-zero
-	stoppedFor   Time
-	credit       [8]int32
+	turn         uint8 // the weighted queue being served
+	tapped       bool
+	needsCredit  bool
+	others       *[8]class // nil until a class but the usual one is used
+
+	deficit     [8]int32
+	credit      [8]int32
+	toldSince   [8]Time
+	pausedSince [8]Time
+	counters    [8]PriorityCounters
+	crc         int64
+	name        End
+	config      *Port
+	link        *Link
+}
+
+func (p *port) class(n uint8) *class {
+	if n == p.usual {
+		return &p.usualClass
+	}
+	if p.others == nil {
+		p.others = new([8]class)
+	}
+	return &p.others[n&7]
+}
+
+// usedClasses yields each class that may have been used, by number.
+func (p *port) usedClasses(yield func(uint8, *class) bool) {
+	if !yield(p.usual, &p.usualClass) || p.others == nil {
+		return
+	}
+	for n := range uint8(len(p.others)) {
+		if n != p.usual && !yield(n, &p.others[n]) {
+			return
+		}
+	}
+}
+
+// sent is the frame bytes that have left the port.
+func (p *port) sent() int64 {
+	total := p.spilled
+	for _, c := range p.usedClasses {
+		total += int64(c.txBytes)
+	}
+	return total
 }
 
 // eachBit yields the numbers of the bits that are set, lowest first.
@@ -117,14 +151,14 @@ func (s *Sim) transmit(p *port) {
 	if ready&(ready-1) != 0 {
 		queue = p.arbitrate(ready)
 	}
-	before := p.sent
+	var size uint16
 	if p.nic != nil {
-		s.transmitFromNIC(p, queue)
+		size = s.transmitFromNIC(p, queue)
 	} else {
-		s.transmitFromSwitch(p, queue)
+		size = s.transmitFromSwitch(p, queue)
 	}
 	if ready&(ready-1) != 0 && ready&p.strict == 0 {
-		p.classes[queue&7].deficit -= int32(p.sent - before)
+		p.deficit[queue&7] -= int32(size)
 	}
 }
 
@@ -134,11 +168,10 @@ func (p *port) arbitrate(ready uint8) uint8 {
 	if strict := ready & p.strict; strict != 0 {
 		return uint8(bits.Len8(strict) - 1)
 	}
-	for ready&bit(p.turn) == 0 || p.classes[p.turn].deficit <= 0 {
+	for ready&bit(p.turn) == 0 || p.deficit[p.turn] <= 0 {
 		p.turn = (p.turn + 1) & 7
 		if ready&bit(p.turn) != 0 {
-			c := &p.classes[p.turn]
-			c.deficit = min(c.deficit, 0) + p.quantum[p.turn]
+			p.deficit[p.turn] = min(p.deficit[p.turn], 0) + p.quantum[p.turn]
 		}
 	}
 	return p.turn
@@ -175,8 +208,7 @@ func (s *Sim) send(p *port, pkt *packet) {
 // depart addresses and counts a frame that has been written to its slot.
 func (s *Sim) depart(p *port, out *packet) {
 	out.port = p.peer
-	p.sent += int64(out.size)
-	c := &p.classes[out.priority&7]
+	c := p.class(out.priority)
 	c.txPackets++
 	if c.txBytes += uint32(out.size); c.txBytes >= spillAt {
 		p.spill(out.priority)
@@ -201,14 +233,15 @@ func (s *Sim) observe(p *port, out *packet) {
 
 // accept classifies and counts an arriving frame. It reports false if the port has dropped it.
 func (s *Sim) accept(p *port, pkt *packet) bool {
-	if p.credits == 0 {
-		pkt.priority = p.priority[pkt.dscp&63]
+	// Storing only a change spares the copy that follows a wait for the store.
+	if priority := p.priority[pkt.dscp&63]; priority != pkt.priority && p.credits == 0 {
+		pkt.priority = priority
 	}
 	if pkt.flags&flagCorrupt != 0 || pkt.size > p.maxFrame {
 		s.reject(p, pkt)
 		return false
 	}
-	c := &p.classes[pkt.priority&7]
+	c := p.class(pkt.priority)
 	c.rxPackets++
 	if c.rxBytes += uint32(pkt.size); c.rxBytes >= spillAt {
 		p.spill(pkt.priority)
@@ -241,7 +274,8 @@ const spillAt = 1 << 31
 
 // spill moves a priority's narrow running counts to its counters.
 func (p *port) spill(priority uint8) {
-	c, total := &p.classes[priority], &p.counters[priority]
+	c, total := p.class(priority), &p.counters[priority]
+	p.spilled += int64(c.txBytes)
 	total.TxBytes += int64(c.txBytes)
 	total.RxBytes += int64(c.rxBytes)
 	total.TxPackets += int64(c.txPackets)

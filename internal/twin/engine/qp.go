@@ -31,15 +31,15 @@ type message struct {
 }
 
 // queuePair holds both ends of a reliable connection that carries data one way.
+// What a packet touches when nothing is lost or paced fills its first two cache lines.
 type queuePair struct {
 	src, dst *port
-	control  controller // nil without congestion control
-	messages []message
-	pacedTo  Time    // the earliest start of its next packet
-	owedBits float64 // of the last frame, still to be paced out from pacedTo on at the rate that then holds
-	heardAt  Time    // when the present wait for an ACK began
+	heardAt  Time // when the present wait for an ACK began
+	timedAt  Time // when timedPSN left, or never
+	timerAt  Time // when the live ackOverdue event fires, or never
 
 	id               uint32
+	nextSender       uint32 // in its class's list
 	path, returnPath uint32
 	posted           uint32 // PSNs below this exist
 	next             uint32 // to send, unless resend has some
@@ -47,31 +47,37 @@ type queuePair struct {
 	asked            uint32 // an ACK was requested for the PSN before this
 	acked            uint32
 	window           uint32
-	untilAsk         uint32 // packets before the next request for an ACK
-	ackEvery         uint32
+	timedPSN         uint32 // the packet whose round trip is being measured
 	expected         uint32 // by the receiver
+	// PSNs from fullFrom up to fullTo have a whole MTU, and end no message.
+	fullFrom, fullTo uint32
+	// No message is delivered before expected, or completed before acked, reaches these.
+	deliverAt, completeAt uint32
+
+	untilAsk, ackEvery uint16 // packets before the next request for an ACK
+	mtu, sourcePort    uint16
+	dscp, priority     uint8
+	queue, flags       uint8
+	ackDSCP, ackQueue  uint8
+	backoffs, retries  uint8
+	scheduled          bool // in its class's list, or waiting for paceDue
+	failed             bool
+	selective          bool
+	inGap              bool // go-back-N: the present gap has had its NAK
+	paced              bool // by congestion control or by its host
+	repairing          bool // resend is not empty
+	_                  [2]byte
+
+	control  controller // nil without congestion control
+	pacedTo  Time       // the earliest start of its next packet
+	owedBits float64    // of the last frame, still to be paced out from pacedTo on at the rate that then holds
+	messages []message
 	// Indexes into messages: the one last sent from, and the first not yet delivered and not yet completed.
 	sending, delivering, completing int32
 
-	mtu               uint16
-	sourcePort        uint16
-	dscp, priority    uint8
-	queue, flags      uint8
-	ackDSCP, ackQueue uint8
-	scheduled         bool // in its NIC's ready ring, or waiting for paceDue
-	failed            bool
-	selective         bool
-	inGap             bool // go-back-N: the present gap has had its NAK
-
-	timedPSN uint32 // the packet whose round trip is being measured
-	timedAt  Time   // when it left, or never
-	timerAt  Time   // when the live ackOverdue event fires, or never
-	backoffs uint8
-	retries  uint8
-
-	resend   ring[uint32]
+	examined uint32 // selective repeat: missing PSNs below this have had their NAK
+	resend   *ring[uint32]
 	arrived  []uint64 // selective repeat: bit per PSN that came early
-	examined uint32   // selective repeat: missing PSNs below this have had their NAK
 	notifyAt Time     // the earliest time for another CNP
 	observer Observer
 }
@@ -107,7 +113,7 @@ func (s *Sim) Connect(from, to NICID, dscp *roce.DSCP, observer Observer) (QP, e
 		mtu:        uint16(min(src.nic.MTU, dst.nic.MTU)),
 		sourcePort: uint16(0xc000 + s.random.IntN(0x4000)),
 		selective:  src.nic.SelectiveRepeat && dst.nic.SelectiveRepeat,
-		ackEvery:   uint32(src.nic.AckEvery), untilAsk: uint32(src.nic.AckEvery),
+		ackEvery:   uint16(src.nic.AckEvery), untilAsk: uint16(src.nic.AckEvery),
 		window: MaxPackets, timedAt: never, timerAt: never,
 	}
 	q.classify(dscp)
@@ -115,6 +121,7 @@ func (s *Sim) Connect(from, to NICID, dscp *roce.DSCP, observer Observer) (QP, e
 	if src.peer != noPort && uint8(src.nic.React)&bit(q.priority) != 0 {
 		q.control = s.newController(q)
 	}
+	q.paced = q.control != nil || src.nic.FetchRate != 0
 	s.qps = append(s.qps, q)
 	return QP(q.id), nil
 }

@@ -28,7 +28,16 @@ func (s *Sim) receiveData(q *queuePair, pkt *packet) {
 	if answer {
 		s.reply(q, ackFrame, q.expected, 0, echo)
 	}
-	for int(q.delivering) < len(q.messages) && q.messages[q.delivering].end <= q.expected {
+	if q.expected >= q.deliverAt {
+		q.deliver()
+	}
+}
+
+func (q *queuePair) deliver() {
+	for int(q.delivering) < len(q.messages) {
+		if q.deliverAt = q.messages[q.delivering].end; q.deliverAt > q.expected {
+			return
+		}
 		q.delivering++
 		q.observer.Delivered()
 	}
@@ -63,7 +72,7 @@ func (s *Sim) discardEarly(q *queuePair) {
 }
 
 func (q *queuePair) hasArrived(psn uint32) bool {
-	return int(psn/64) < len(q.arrived) && q.arrived[psn/64]&(1<<(psn%64)) != 0
+	return q.selective && int(psn/64) < len(q.arrived) && q.arrived[psn/64]&(1<<(psn%64)) != 0
 }
 
 // placeEarly keeps a packet beyond a gap, and asks once for each run of packets that has fallen out

@@ -213,7 +213,7 @@ func (s *Sim) report() *Report {
 }
 
 func (s *Sim) reportPort(p *port) PortReport {
-	for priority := range uint8(8) {
+	for priority := range p.usedClasses {
 		p.spill(priority)
 	}
 	r := PortReport{
@@ -234,7 +234,7 @@ func (s *Sim) reportPort(p *port) PortReport {
 	if p.nic != nil {
 		r.NIC = new(p.nic.counters)
 	}
-	if len(s.sampler.rows) > 0 && (p.sent > 0 || r.Stopped > 0) {
+	if len(s.sampler.rows) > 0 && (p.sent() > 0 || r.Stopped > 0) {
 		r.Series = s.sampler.series(int(p.id), s.now)
 	}
 	return r
@@ -256,8 +256,8 @@ func (s *Sim) payloadInFlight() (bytes int64) {
 	s.agenda.pending(count)
 	for i := range s.ports {
 		p := &s.ports[i]
-		for c := range p.classes {
-			countAll(&p.classes[c].queue)
+		for _, c := range p.usedClasses {
+			countAll(&c.queue)
 		}
 		if p.nic != nil {
 			countAll(&p.nic.waiting)

@@ -1,10 +1,15 @@
 package engine
 
 func (q *queuePair) canSend() bool {
+	return !q.failed && (q.repairing || q.next < q.posted && q.next-q.acked < q.window)
+}
+
+// trimRepairs forgets requests for packets that have since been acknowledged.
+func (q *queuePair) trimRepairs() {
 	for !q.resend.empty() && *q.resend.at(0) < q.acked {
 		q.resend.pop()
 	}
-	return !q.failed && (q.next < q.posted && q.next-q.acked < q.window || !q.resend.empty())
+	q.repairing = !q.resend.empty()
 }
 
 // schedule gives a queue pair its turn on the wire, if it has something to send.
@@ -18,38 +23,51 @@ func (s *Sim) schedule(q *queuePair) {
 // line puts a queue pair in its NIC's round, unless pacing holds it back beyond free.
 func (s *Sim) line(q *queuePair, free Time) {
 	q.scheduled = true
-	if q.pacedTo > free {
+	if q.paced && q.pacedTo > free {
 		*s.agenda.add(nearSource, q.pacedTo) = packet{kind: paceDue, qp: q.id}
 		return
 	}
-	*q.src.nic.ready[q.queue&7].push() = q.id
+	s.addSender(q.src.class(q.queue), q)
 	q.src.backlog |= bit(q.queue)
 }
 
 // packetAt returns the payload size of a PSN, and whether it ends a message.
 func (q *queuePair) packetAt(psn uint32) (uint16, bool) {
+	if psn >= q.fullFrom && psn < q.fullTo {
+		return q.mtu, false
+	}
+	return q.findPacket(psn)
+}
+
+// findPacket is packetAt by search. It leaves sending at the PSN's message.
+func (q *queuePair) findPacket(psn uint32) (uint16, bool) {
 	for psn >= q.messages[q.sending].end {
 		q.sending++
 	}
 	for q.sending > 0 && psn < q.messages[q.sending-1].end {
 		q.sending--
 	}
-	if m := q.messages[q.sending]; psn+1 == m.end {
+	m := q.messages[q.sending]
+	if q.fullFrom, q.fullTo = psn, m.end-1; psn == q.fullTo {
 		return m.lastSize, true
 	}
 	return q.mtu, false
 }
 
-func (s *Sim) sendData(p *port, q *queuePair) {
-	psn, repair := q.next, !q.resend.empty()
+func (s *Sim) sendData(p *port, q *queuePair) uint16 {
+	psn, repair := q.next, q.repairing
 	if repair {
 		psn = *q.resend.pop()
+		q.trimRepairs()
 	} else {
 		q.next++
 	}
 	payload, last := q.packetAt(psn)
 	size := payload + uint16(s.framing.Header)
-	free := s.pace(p, q, size)
+	free := never
+	if q.paced {
+		free = s.pace(p, q, size)
+	}
 	more := q.canSend()
 	if q.scheduled = false; more {
 		s.line(q, free)
@@ -73,14 +91,12 @@ func (s *Sim) sendData(p *port, q *queuePair) {
 	out.kind, out.qp, out.psn, out.route = dataFrame, q.id, psn, q.path
 	out.size, out.count, out.flags, out.dscp, out.priority = size, 0, flags, q.dscp, q.priority
 	s.depart(p, out)
+	return size
 }
 
 // pace fixes when a queue pair may follow the frame that it starts now, and returns when the wire will be free.
 func (s *Sim) pace(p *port, q *queuePair, size uint16) Time {
 	n := p.nic
-	if q.control == nil && n.FetchRate == 0 {
-		return never
-	}
 	q.pacedTo, q.owedBits = s.now, 0
 	if q.control != nil {
 		if rate, until := q.control.sending(s.now, size); rate > 0 {
@@ -180,7 +196,7 @@ func (s *Sim) timeOut(q *queuePair) bool {
 		q.observer.Failed()
 		return false
 	}
-	q.heardAt, q.next, q.resend.head = s.now, q.acked, q.resend.tail
+	q.heardAt, q.next, q.resend, q.repairing = s.now, q.acked, nil, false
 	s.recoverLoss(q)
 	return true
 }
@@ -204,9 +220,13 @@ func (s *Sim) receiveNak(q *queuePair, pkt *packet) {
 	q.src.nic.counters.NAKsReceived++
 	switch {
 	case q.selective:
+		if q.resend == nil {
+			q.resend = new(ring[uint32])
+		}
 		for i := range uint32(pkt.count) {
 			*q.resend.push() = pkt.psn + i
 		}
+		q.trimRepairs()
 	case pkt.psn < q.acked:
 		return
 	default:
@@ -239,16 +259,29 @@ func (s *Sim) acknowledge(q *queuePair, psn uint32) {
 		rtt := s.now - q.timedAt
 		q.timedAt = never
 		s.rtts.add(rtt)
-		if q.control != nil {
+		if q.paced && q.control != nil {
 			q.control.measured(s.now, rtt)
 		}
 	}
-	for int(q.completing) < len(q.messages) && q.messages[q.completing].end <= psn {
-		s.stats.AcknowledgedBytes -= int64(q.mtu - q.messages[q.completing].lastSize)
-		q.completing++
-		q.observer.Completed()
+	if q.repairing {
+		q.trimRepairs()
+	}
+	if psn >= q.completeAt {
+		s.complete(q)
 	}
 	if !q.scheduled {
 		s.schedule(q)
+	}
+}
+
+func (s *Sim) complete(q *queuePair) {
+	for int(q.completing) < len(q.messages) {
+		m := q.messages[q.completing]
+		if q.completeAt = m.end; m.end > q.acked {
+			return
+		}
+		s.stats.AcknowledgedBytes -= int64(q.mtu - m.lastSize)
+		q.completing++
+		q.observer.Completed()
 	}
 }

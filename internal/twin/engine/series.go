@@ -27,7 +27,7 @@ type sampler struct {
 	spare    [][]point
 }
 
-const firstSampleInterval = 2 * Microsecond
+const firstSampleInterval = 4 * Microsecond
 
 func (s *Sim) startSampling() {
 	if s.options.Samples > 0 {
@@ -55,7 +55,7 @@ func (s *Sim) recordRow() {
 	}
 	for i := range s.ports {
 		p := &s.ports[i]
-		row[i] = point{p.sent, s.stoppedTime(p), p.peak}
+		row[i] = point{p.sent(), s.stoppedTime(p), p.peak}
 		p.peakEver, p.peak = max(p.peakEver, p.peak), p.queued
 	}
 	sm.rows = append(sm.rows, row)

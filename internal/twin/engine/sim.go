@@ -30,6 +30,7 @@ type Sim struct {
 	framing   Framing
 	random    *rand.Rand
 	stats     Stats
+	warmth    uint32  // keeps the compiler from dropping the reads of warm
 	outcome   Outcome // empty while running
 
 	network  *Network
@@ -93,7 +94,11 @@ func (s *Sim) play(events int) {
 			s.now, s.outcome = s.options.Limit, TimedOut
 			return
 		}
-		e := s.agenda.take(uint8(key))
+		source := uint8(key) & (1<<sourceBits - 1)
+		if lane := &s.agenda.lanes[source]; lane.head%warmBatch == 0 && lane.len() >= warmBatch {
+			s.warm(lane)
+		}
+		e := s.agenda.take(source)
 		p := &s.ports[e.port]
 		switch {
 		case e.kind == wireFree:

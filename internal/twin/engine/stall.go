@@ -128,7 +128,7 @@ func (s *Sim) blockers(w waiter) []waiter {
 	for _, id := range in.sw.ports {
 		out := &s.ports[id]
 		for _, next := range out.waiters() {
-			queue := &out.classes[out.queue[next.priority]].queue
+			queue := &out.class(out.queue[next.priority]).queue
 			for i := range queue.len() {
 				if pkt := queue.at(i); pkt.port == in.id && pkt.priority == w.priority {
 					found = append(found, next)

@@ -60,7 +60,7 @@ func oneIf(b bool) int64 {
 }
 
 func (s *Sim) enqueue(in, out *port, queue uint8, pkt *packet) {
-	c, size := &out.classes[queue&7], int32(pkt.size)
+	c, size := out.class(queue), int32(pkt.size)
 	switch {
 	case in.sendPause&bit(pkt.priority) != 0:
 		if !s.admitLossless(in, pkt) {
@@ -93,7 +93,7 @@ func (s *Sim) enqueue(in, out *port, queue uint8, pkt *packet) {
 // admitLossless charges a packet to its ingress: to the reserve, then the shared pool, and whole to headroom
 // if it would pass the dynamic threshold. It reports false if headroom is full too.
 func (s *Sim) admitLossless(in *port, pkt *packet) bool {
-	c, size := &in.classes[pkt.priority&7], int32(pkt.size)
+	c, size := in.class(pkt.priority), int32(pkt.size)
 	shared := int64(c.held + size - in.reserved)
 	if shared <= 0 {
 		c.held += size
@@ -128,7 +128,7 @@ func (s *Sim) release(in *port, pkt *packet) {
 		s.returnCredit(in, pkt)
 		return
 	}
-	c := &in.classes[pkt.priority&7]
+	c := in.class(pkt.priority)
 	fromHeadroom := min(c.headroomHeld, size)
 	c.headroomHeld -= fromHeadroom
 	size -= fromHeadroom
@@ -142,7 +142,7 @@ func (s *Sim) release(in *port, pkt *packet) {
 }
 
 func (p *port) dequeue(queue uint8) *packet {
-	c := &p.classes[queue&7]
+	c := p.class(queue)
 	pkt := c.queue.pop()
 	c.bytes -= int32(pkt.size)
 	p.queued -= int32(pkt.size)
@@ -150,8 +150,9 @@ func (p *port) dequeue(queue uint8) *packet {
 	return pkt
 }
 
-func (s *Sim) transmitFromSwitch(p *port, queue uint8) {
+func (s *Sim) transmitFromSwitch(p *port, queue uint8) uint16 {
 	pkt := p.dequeue(queue)
+	size := pkt.size
 	if p.markOnDequeue && p.marking&bit(queue) != 0 {
 		s.mark(p, queue, pkt)
 	}
@@ -161,11 +162,12 @@ func (s *Sim) transmitFromSwitch(p *port, queue uint8) {
 	if in.announce != 0 {
 		s.wake(in)
 	}
+	return size
 }
 
 // mark applies a queue's RED curve to its present depth.
 func (s *Sim) mark(p *port, queue uint8, pkt *packet) {
-	depth, curve := roce.Bytes(p.classes[queue&7].bytes), &p.ecn[queue&7]
+	depth, curve := roce.Bytes(p.class(queue).bytes), &p.ecn[queue&7]
 	if depth <= curve.Min || pkt.flags&(flagECT|flagCE) != flagECT {
 		return
 	}

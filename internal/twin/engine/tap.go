@@ -80,7 +80,7 @@ func (s *Sim) tap(p *port, pkt *packet) {
 	case dataFrame:
 		f.Src, f.Dst, f.Payload = f.Dst, f.Src, roce.Bytes(s.payload(pkt))
 		f.ECT, f.CE, f.AckRequest = pkt.flags&flagECT != 0, pkt.flags&flagCE != 0, pkt.flags&flagAckMe != 0
-		_, f.Last = q.packetAt(pkt.psn)
+		_, f.Last = q.findPacket(pkt.psn)
 		f.First = pkt.psn == 0 || q.sending > 0 && q.messages[q.sending-1].end == pkt.psn
 	}
 	s.options.Tap.Frame(f)
