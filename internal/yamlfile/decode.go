@@ -18,13 +18,17 @@ import (
 // decode fills v from n. A type with UnmarshalText takes a scalar, and if it is a slice, also a list of them.
 func (f *File) decode(n ast.Node, v reflect.Value, what string, depth int) error {
 	if f.values++; f.values > MaxValues || depth > MaxDepth {
-		return f.errorAt(line(n), "aliases expand past the limit of %d values or %d levels", MaxValues, MaxDepth)
+		return f.errorAt(line(n), "aliases or variants expand past the limit of %d values or %d levels", MaxValues, MaxDepth)
 	}
 	n, err := f.resolve(n)
 	if err != nil || n.Type() == ast.NullType {
 		return err
 	}
 	f.lines[v.Addr().Interface()] = line(n)
+	if layer, later := v.Addr().Interface().(*Layer); later {
+		*layer = Layer{file: f, node: n}
+		return nil
+	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		return f.decode(n, v.Elem(), what, depth)
@@ -68,12 +72,21 @@ func (f *File) decodeMapping(n *ast.MappingNode, v reflect.Value, what string, d
 		case pair.Key.IsMergeKey():
 			err = f.decode(pair.Value, v, what, depth+1)
 		case v.Kind() == reflect.Map:
-			value := reflect.New(v.Type().Elem()).Elem()
+			index, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+			if err := decodeScalar(pair.Key, index); err != nil {
+				return f.errorAt(line(pair.Key), "%s: %w", what, err)
+			}
 			err = f.decode(pair.Value, value, key, depth+1)
 			if v.IsNil() {
 				v.Set(reflect.MakeMap(v.Type()))
 			}
-			v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), value)
+			v.SetMapIndex(index, value)
+		case f.layering && strings.Contains(key, "."):
+			var target reflect.Value
+			if target, err = follow(v, key); err != nil {
+				return f.errorAt(line(pair.Key), "%w", err)
+			}
+			err = f.decode(pair.Value, target, key, depth+1)
 		default:
 			known := fields(v)
 			if !known[key].IsValid() {

@@ -28,10 +28,11 @@ const (
 
 // File knows the line of each value that was decoded from it.
 type File struct {
-	Name    string
-	lines   map[any]int
-	anchors map[string]ast.Node
-	values  int
+	Name     string
+	lines    map[any]int
+	anchors  map[string]ast.Node
+	values   int
+	layering bool // keys may be dotted paths
 }
 
 // Read decodes the file at path into the struct that into points to.
