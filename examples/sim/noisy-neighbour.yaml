@@ -3,8 +3,8 @@
 version: 1
 title: A noisy neighbour, with and without isolation
 topology: {kind: leaf-spine, leaves: 2, hosts: 8, spines: 1, speed: 100G, uplink_speed: 800G}
-switch: {pfc: [3, 4], buffer: 16MiB}
-nic: {pfc: [3, 4]}
+switch: {pfc: "3,4", buffer: 16MiB}
+nic: {pfc: "3,4"}
 overrides:
   - nodes: h[5-8],h[13-16]
     nic: {cc: none}
@@ -12,13 +12,13 @@ jobs:
   - name: training
     kind: allreduce
     hosts: h1,h9,h2,h10,h3,h11,h4,h12
-    bytes: 8MiB
-    steps: 4
+    bytes: 1MiB
+    steps: 3
     compute: 500us
   - name: neighbour
     kind: incast
     hosts: h[5-8],h[13-16]
-    bytes: 10MB
+    bytes: 2MB
     background: true
 variants:
   alone: {jobs.1.start: 1s}

@@ -5,6 +5,7 @@ title: Spraying hurts a NIC that cannot reorder
 topology: {kind: leaf-spine, leaves: 2, hosts: 4, spines: 4, speed: 400G}
 links:
   - {from: spine1, delay: 1.25us}
+nic: {cc: none}
 jobs:
   - {kind: permutation, bytes: 4MB}
 seeds: 3

@@ -8,14 +8,14 @@ import (
 
 // DCQCN holds the parameters of Zhu et al., "Congestion Control for Large-Scale RDMA Deployments", SIGCOMM 2015.
 type DCQCN struct {
-	G             float64    `yaml:"g"`
-	AlphaTimer    Time       `yaml:"alpha_timer"` // K
-	IncreaseTimer Time       `yaml:"increase_timer"`
-	ByteCounter   roce.Bytes `yaml:"byte_counter"`  // B
-	FastRecovery  int        `yaml:"fast_recovery"` // F
-	AdditiveMbps  float64    `yaml:"rai_mbps"`
-	HyperMbps     float64    `yaml:"rhai_mbps"`
-	MinMbps       float64    `yaml:"min_rate_mbps"`
+	G             float64    `json:"g"`
+	AlphaTimer    Time       `json:"alpha_timer"` // K
+	IncreaseTimer Time       `json:"increase_timer"`
+	ByteCounter   roce.Bytes `json:"byte_counter"`  // B
+	FastRecovery  int        `json:"fast_recovery"` // F
+	AdditiveMbps  float64    `json:"rai_mbps"`
+	HyperMbps     float64    `json:"rhai_mbps"`
+	MinMbps       float64    `json:"min_rate_mbps"`
 }
 
 // DefaultDCQCN has the paper's values, which were chosen for 40G. The paper gives no hyper step or floor.

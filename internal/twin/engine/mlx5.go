@@ -8,22 +8,22 @@ import (
 // MLX5 holds the reaction point parameters of ConnectX NICs, under the names and in the units of
 // /sys/class/net/*/ecn/roce_rp: times in microseconds and rates in Mb/s.
 type MLX5 struct {
-	DCETCPG                  float64 `yaml:"dce_tcp_g"`           // 1-g, in 1024ths
-	DCETCPRTT                float64 `yaml:"dce_tcp_rtt"`         // period of alpha's updates
-	InitialAlphaValue        float64 `yaml:"initial_alpha_value"` // in 1024ths
-	RateReduceMonitorPeriod  float64 `yaml:"rate_reduce_monitor_period"`
-	RPGGd                    float64 `yaml:"rpg_gd"`          // a cut takes alpha, in 1024ths, over 2 to this power
-	RPGMinDecFac             float64 `yaml:"rpg_min_dec_fac"` // percent of the rate that a cut must leave
-	RPGMinRate               float64 `yaml:"rpg_min_rate"`
-	RPGMaxRate               float64 `yaml:"rpg_max_rate"`             // 0 is line rate
-	RateToSetOnFirstCNP      float64 `yaml:"rate_to_set_on_first_cnp"` // 0 is line rate
-	ClampTgtRate             int     `yaml:"clamp_tgt_rate"`
-	ClampTgtRateAfterTimeInc int     `yaml:"clamp_tgt_rate_after_time_inc"`
-	RPGTimeReset             float64 `yaml:"rpg_time_reset"`
-	RPGByteReset             int     `yaml:"rpg_byte_reset"` // taken as units of 64 bytes; 0 is off
-	RPGThreshold             int     `yaml:"rpg_threshold"`
-	RPGAIRate                float64 `yaml:"rpg_ai_rate"`
-	RPGHAIRate               float64 `yaml:"rpg_hai_rate"`
+	DCETCPG                  float64 `json:"dce_tcp_g"`           // 1-g, in 1024ths
+	DCETCPRTT                float64 `json:"dce_tcp_rtt"`         // period of alpha's updates
+	InitialAlphaValue        float64 `json:"initial_alpha_value"` // in 1024ths
+	RateReduceMonitorPeriod  float64 `json:"rate_reduce_monitor_period"`
+	RPGGd                    float64 `json:"rpg_gd"`          // a cut takes alpha, in 1024ths, over 2 to this power
+	RPGMinDecFac             float64 `json:"rpg_min_dec_fac"` // percent of the rate that a cut must leave
+	RPGMinRate               float64 `json:"rpg_min_rate"`
+	RPGMaxRate               float64 `json:"rpg_max_rate"`             // 0 is line rate
+	RateToSetOnFirstCNP      float64 `json:"rate_to_set_on_first_cnp"` // 0 is line rate
+	ClampTgtRate             int     `json:"clamp_tgt_rate"`
+	ClampTgtRateAfterTimeInc int     `json:"clamp_tgt_rate_after_time_inc"`
+	RPGTimeReset             float64 `json:"rpg_time_reset"`
+	RPGByteReset             int     `json:"rpg_byte_reset"` // taken as units of 64 bytes; 0 is off
+	RPGThreshold             int     `json:"rpg_threshold"`
+	RPGAIRate                float64 `json:"rpg_ai_rate"`
+	RPGHAIRate               float64 `json:"rpg_hai_rate"`
 }
 
 // DefaultMLX5 has the firmware's defaults.

@@ -66,8 +66,8 @@ type ECN struct {
 // Watchdog breaks a pause that holds packets for Detect: for the next Restore, the port drops all
 // that is bound for that queue. A Detect of 0 turns it off.
 type Watchdog struct {
-	Detect  Time `yaml:"detect"`
-	Restore Time `yaml:"restore"`
+	Detect  Time `json:"detect"`
+	Restore Time `json:"restore"`
 }
 
 // NIC is the transport behind a host port.
@@ -107,8 +107,8 @@ type NIC struct {
 
 // Stall is a span in which a NIC drains nothing. A For of 0 means that there is none.
 type Stall struct {
-	At  Time `yaml:"at"`
-	For Time `yaml:"for"`
+	At  Time `json:"at"`
+	For Time `json:"for"`
 }
 
 // Link is a full-duplex cable.

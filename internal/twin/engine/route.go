@@ -1,5 +1,7 @@
 package engine
 
+import "math"
+
 // nextHops is how one switch reaches another over links that are up.
 type nextHops struct {
 	distance int32    // links plus one; 0 if unreachable
@@ -79,14 +81,18 @@ func (s *Sim) pin(src, dst uint32, sourcePort uint16) uint32 {
 	return start
 }
 
-// routeAdaptively picks the equal-cost port with the least work ahead of it, and any one of those that tie.
+// gradeBytes is the step in which adaptive routing sees queues. If it saw them exactly, each steady
+// flow would keep finding the port that its last packet had just left, and never be spread.
+const gradeBytes = 8192
+
+// routeAdaptively picks at random among the equal-cost ports whose queues are of the lowest grade.
 func (s *Sim) routeAdaptively(sw *device, pkt *packet) uint32 {
 	q := s.qps[pkt.qp]
 	best, choices := s.hashedHop(sw, q.src.id, q.dst.id, q.sourcePort)
 	if len(choices) < 2 || !s.ports[best].adaptive {
 		return best
 	}
-	least := never
+	least := int32(math.MaxInt32)
 	i := s.random.IntN(len(choices))
 	for range choices {
 		if i++; i == len(choices) {
@@ -96,12 +102,8 @@ func (s *Sim) routeAdaptively(sw *device, pkt *packet) uint32 {
 		if !p.adaptive {
 			continue
 		}
-		wait := max(p.busyUntil-s.now, 0) + Time(float64(p.queued)*p.picosPerByte)
-		if p.blocked != 0 {
-			wait += p.full.wire
-		}
-		if wait < least {
-			if best, least = p.id, wait; wait == 0 {
+		if grade := p.queued/gradeBytes + int32(oneIf(p.blocked != 0)); grade < least {
+			if best, least = p.id, grade; grade == 0 {
 				break
 			}
 		}

@@ -5,10 +5,10 @@ import "math"
 // Swift holds the parameters of the delay-based window of Kumar et al., "Swift: Delay is Simple and Effective
 // for Congestion Control in the Datacenter", SIGCOMM 2020, with a fixed target and one sample per round trip.
 type Swift struct {
-	Target      Time    `yaml:"target"`       // round trip above which the window shrinks
-	Increase    float64 `yaml:"increase"`     // packets per round trip
-	Beta        float64 `yaml:"beta"`         // a cut takes this share of the delay's excess
-	MaxDecrease float64 `yaml:"max_decrease"` // most of the window that one cut takes
+	Target      Time    `json:"target"`       // round trip above which the window shrinks
+	Increase    float64 `json:"increase"`     // packets per round trip
+	Beta        float64 `json:"beta"`         // a cut takes this share of the delay's excess
+	MaxDecrease float64 `json:"max_decrease"` // most of the window that one cut takes
 }
 
 // DefaultSwift suits two tiers of short cables.

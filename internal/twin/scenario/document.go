@@ -4,35 +4,34 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml/ast"
 
 	"rocectl/internal/hostlist"
 	"rocectl/internal/roce"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
 	"rocectl/internal/twin/workload"
+	"rocectl/internal/yamlfile"
 )
 
 // document is a scenario file.
 type document struct {
-	Version   int              `yaml:"version"`
-	Title     string           `yaml:"title"`
-	Profile   topology.Profile `yaml:"profile"`
-	Topology  topology.Shape   `yaml:"topology"`
-	Switch    topology.Switch  `yaml:"switch"`
-	NIC       topology.NIC     `yaml:"nic"`
-	Overrides []override       `yaml:"overrides"`
-	Links     []linkChange     `yaml:"links"`
-	Jobs      []job            `yaml:"jobs"`
-	Seed      uint64           `yaml:"seed"`
-	Seeds     int              `yaml:"seeds"`
-	Limit     engine.Time      `yaml:"limit"`
-	Variants  ast.Node         `yaml:"variants"`
-	Sweep     ast.Node         `yaml:"sweep"`
+	Version   int              `json:"version"`
+	Title     string           `json:"title"`
+	Profile   topology.Profile `json:"profile"`
+	Topology  topology.Shape   `json:"topology"`
+	Switch    topology.Switch  `json:"switch"`
+	NIC       topology.NIC     `json:"nic"`
+	Overrides []override       `json:"overrides"`
+	Links     []linkChange     `json:"links"`
+	Jobs      []job            `json:"jobs"`
+	Seed      uint64           `json:"seed"`
+	Seeds     int              `json:"seeds"`
+	Limit     engine.Time      `json:"limit"`
+	Variants  yamlfile.Layer   `json:"variants"`
+	Sweep     yamlfile.Layer   `json:"sweep"`
 }
 
 // names is a hostlist.
@@ -59,43 +58,43 @@ func (p place) covers(e engine.End) bool {
 
 // override changes the settings of some nodes, or of some of their ports.
 type override struct {
-	Nodes  names    `yaml:"nodes"`
-	Ports  names    `yaml:"ports"`
-	Switch ast.Node `yaml:"switch"`
-	NIC    ast.Node `yaml:"nic"`
+	Nodes  names          `json:"nodes"`
+	Ports  names          `json:"ports"`
+	Switch yamlfile.Layer `json:"switch"`
+	NIC    yamlfile.Layer `json:"nic"`
 }
 
 // linkChange changes every link between two places, or of one.
 type linkChange struct {
-	From         place        `yaml:"from"`
-	To           place        `yaml:"to"`
-	Down         bool         `yaml:"down"`
-	Speed        *roce.Speed  `yaml:"speed"`
-	Delay        *engine.Time `yaml:"delay"`
-	BitErrorRate *float64     `yaml:"bit_error_rate"`
+	From         place        `json:"from"`
+	To           place        `json:"to"`
+	Down         bool         `json:"down"`
+	Speed        *roce.Speed  `json:"speed"`
+	Delay        *engine.Time `json:"delay"`
+	BitErrorRate *float64     `json:"bit_error_rate"`
 }
 
 type job struct {
-	Name       string        `yaml:"name"`
-	Kind       workload.Kind `yaml:"kind"`
-	Hosts      names         `yaml:"hosts"`
-	Rails      []int         `yaml:"rails"`
-	Bytes      roce.Bytes    `yaml:"bytes"`
-	Flows      []flow        `yaml:"flows"`
-	QPs        int           `yaml:"qps"`
-	DSCP       *roce.DSCP    `yaml:"dscp"`
-	Start      engine.Time   `yaml:"start"`
-	Steps      int           `yaml:"steps"`
-	Compute    engine.Time   `yaml:"compute"`
-	Background bool          `yaml:"background"`
-	CrossRail  bool          `yaml:"cross_rail"`
+	Name       string        `json:"name"`
+	Kind       workload.Kind `json:"kind"`
+	Hosts      names         `json:"hosts"`
+	Rails      []int         `json:"rails"`
+	Bytes      roce.Bytes    `json:"bytes"`
+	Flows      []flow        `json:"flows"`
+	QPs        int           `json:"qps"`
+	DSCP       *roce.DSCP    `json:"dscp"`
+	Start      engine.Time   `json:"start"`
+	Steps      int           `json:"steps"`
+	Compute    engine.Time   `json:"compute"`
+	Background bool          `json:"background"`
+	CrossRail  bool          `json:"cross_rail"`
 }
 
 type flow struct {
-	From  place       `yaml:"from"`
-	To    place       `yaml:"to"`
-	Bytes roce.Bytes  `yaml:"bytes"`
-	Start engine.Time `yaml:"start"`
+	From  place       `json:"from"`
+	To    place       `json:"to"`
+	Bytes roce.Bytes  `json:"bytes"`
+	Start engine.Time `json:"start"`
 }
 
 func (d *document) jobs() []workload.Job {
@@ -113,24 +112,31 @@ func (d *document) jobs() []workload.Job {
 	return jobs
 }
 
-func (d *document) network(framing engine.Framing) (*engine.Network, error) {
+func (d *document) network(file *yamlfile.File, framing engine.Framing) (*engine.Network, error) {
+	if err := d.Switch.Validate(); err != nil {
+		return nil, file.Errorf(&d.Switch, "%w", err)
+	}
+	if err := d.NIC.Validate(); err != nil {
+		return nil, file.Errorf(&d.NIC, "%w", err)
+	}
 	settings := topology.Settings{Switch: d.Switch, NIC: d.NIC, Framing: framing}
 	network, err := d.Topology.Build(settings)
 	if err != nil {
-		return nil, err
+		return nil, file.Errorf(&d.Topology, "%w", err)
 	}
 	if len(d.Overrides) > maxChanges || len(d.Links) > maxChanges {
-		return nil, fmt.Errorf("the limit is %d overrides and %[1]d link changes", maxChanges)
+		return nil, file.Errorf(d, "the limit is %d overrides and %[1]d link changes", maxChanges)
 	}
 	o := overrider{network: network, base: &settings, current: map[engine.End]*topology.Settings{}}
 	for i, change := range d.Overrides {
+		o.fail = func(format string, args ...any) error { return file.Errorf(&d.Overrides[i], format, args...) }
 		if err := o.apply(change); err != nil {
-			return nil, fmt.Errorf("override %d: %w", i+1, err)
+			return nil, err
 		}
 	}
 	for i, change := range d.Links {
 		if !change.apply(network) {
-			return nil, fmt.Errorf("links: item %d matches no link", i+1)
+			return nil, file.Errorf(&d.Links[i], "no link matches this from and to")
 		}
 	}
 	return network, nil
@@ -140,22 +146,23 @@ func (d *document) network(framing engine.Framing) (*engine.Network, error) {
 type overrider struct {
 	network *engine.Network
 	base    *topology.Settings
+	fail    func(format string, args ...any) error
 	current map[engine.End]*topology.Settings
 }
 
 func (o *overrider) apply(change override) error {
-	if len(change.Nodes) == 0 || (change.Switch == nil) == (change.NIC == nil) {
-		return errors.New("it needs nodes, and either switch or nic")
+	if len(change.Nodes) == 0 || change.Switch.IsZero() == change.NIC.IsZero() {
+		return o.fail("an override needs nodes, and either switch or nic")
 	}
 	changed := map[*topology.Settings]*topology.Settings{}
 	for _, name := range change.Nodes {
 		node := o.network.Node(name)
-		if node == nil || node.Switch != (change.Switch != nil) {
-			return fmt.Errorf("%q is not a node of the kind that it changes", name)
+		if node == nil || node.Switch == change.Switch.IsZero() {
+			return o.fail("%q is not a node of the kind that this override changes", name)
 		}
 		ports, err := portsNamed(node, change.Ports)
 		if err != nil {
-			return err
+			return o.fail("%w", err)
 		}
 		for _, port := range ports {
 			end := engine.End{Node: name, Port: port.Name}
@@ -186,10 +193,18 @@ func portsNamed(node *engine.Node, wanted names) ([]*engine.Port, error) {
 }
 
 func (change override) onto(s topology.Settings) (*topology.Settings, error) {
-	if change.Switch != nil {
-		return &s, cmp.Or(overlay(change.Switch, reflect.ValueOf(&s.Switch).Elem()), s.Switch.Validate())
+	layer, qos, into := change.Switch, &s.Switch.QoS, any(&s.Switch)
+	if layer.IsZero() {
+		layer, qos, into = change.NIC, &s.NIC.QoS, &s.NIC
 	}
-	return &s, cmp.Or(overlay(change.NIC, reflect.ValueOf(&s.NIC).Elem()), s.NIC.Validate())
+	qos.DSCPMap, qos.Weights = maps.Clone(qos.DSCPMap), maps.Clone(qos.Weights)
+	if err := layer.Apply("", into); err != nil {
+		return nil, err
+	}
+	if err := qos.Validate(); err != nil {
+		return nil, layer.Errorf("%w", err)
+	}
+	return &s, nil
 }
 
 // configure gives a port new settings, and its node those of them that changed and belong to the whole node.

@@ -6,22 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml/ast"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
+	"rocectl/internal/twin/workload"
+	"rocectl/internal/yamlfile"
 )
 
 // Limits on a scenario.
 const (
-	MaxFileBytes = 2 << 20
 	MaxVariants  = 1024 // with each point of a sweep counted
 	MaxRuns      = 20_000
 	maxPortTotal = 1 << 20 // of all variants together
@@ -34,47 +30,42 @@ type Scenario struct {
 	Experiments []twin.Experiment // each variant in turn, with all its seeds
 }
 
-// layer is one change to the document.
-type layer func(*document) error
+// change is a layer, and the path in the document that it applies to.
+type change struct {
+	path  string
+	layer yamlfile.Layer
+}
 
-// variant is the file with some layers on top.
+// variant is the file with some changes on top.
 type variant struct {
-	name   string
-	layers []layer
+	name    string
+	changes []change
+}
+
+// reader builds a scenario's variants from one parsed file.
+type reader struct {
+	file *yamlfile.File
+	root yamlfile.Layer
+	sets []change
 }
 
 // Read reads a scenario. Each of sets is "key.path=value" and wins over the file and its variants.
 // Errors start with name and, where one line is at fault, its number.
-func Read(name string, r io.Reader, sets ...string) (*Scenario, error) {
-	s, err := read(r, sets)
-	if placed, ok := errors.AsType[*lineError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %w", name, placed.line, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return s, nil
-}
-
-func read(r io.Reader, sets []string) (*Scenario, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
-	if err != nil {
+func Read(name string, from io.Reader, sets ...string) (*Scenario, error) {
+	var r reader
+	var err error
+	if r.file, err = yamlfile.Decode(name, from, &r.root); err != nil {
 		return nil, err
 	}
-	if len(text) > MaxFileBytes {
-		return nil, errors.New("a scenario may be at most 2 MiB")
-	}
-	// The YAML library counts a CRLF after a comment as two lines.
-	root, err := parseYAML(strings.ReplaceAll(string(text), "\r\n", "\n"))
-	if err != nil {
+	if r.sets, err = parseSets(sets); err != nil {
 		return nil, err
 	}
-	last := setLayer(sets)
-	top, _, err := stack(nodeLayer(root), last)
+	top, _, err := r.stack(nil)
 	if err != nil {
 		return nil, err
 	}
 	if top.Version != 1 {
-		return nil, errors.New("a scenario starts with version: 1")
+		return nil, r.file.Errorf(&top.Version, "a scenario starts with version: 1")
 	}
 	variants, err := top.variants()
 	if err != nil {
@@ -82,44 +73,37 @@ func read(r io.Reader, sets []string) (*Scenario, error) {
 	}
 	s := &Scenario{Title: top.Title}
 	for _, v := range variants {
-		if err := s.add(v.name, slices.Concat([]layer{nodeLayer(root)}, v.layers, []layer{last}), len(variants)); err != nil {
-			if v.name != "" {
-				err = fmt.Errorf("variant %q: %w", v.name, err)
-			}
+		runs, err := r.experiments(v, len(variants))
+		if err != nil && v.name != "" {
+			return nil, fmt.Errorf("%w (in variant %q)", err, v.name)
+		} else if err != nil {
 			return nil, err
 		}
+		s.Experiments = append(s.Experiments, runs...)
 	}
 	return s, nil
 }
 
-func nodeLayer(node ast.Node) layer {
-	return func(d *document) error { return overlay(node, reflect.ValueOf(d).Elem()) }
-}
-
-func setLayer(sets []string) layer {
-	return func(d *document) error {
-		for _, set := range sets {
-			path, value, ok := strings.Cut(set, "=")
-			if !ok {
-				return fmt.Errorf("--set %q: want key=value", set)
-			}
-			node, err := parseYAML(value)
-			if err == nil {
-				err = overlayPath(path, node, reflect.ValueOf(d).Elem())
-			}
-			if err != nil {
-				return fmt.Errorf("--set %s: %s", set, err.Error()) // not wrapped: its line is not the file's
-			}
+func parseSets(sets []string) ([]change, error) {
+	changes := make([]change, len(sets))
+	for i, set := range sets {
+		path, value, _ := strings.Cut(set, "=")
+		if path == "" || value == "" {
+			return nil, fmt.Errorf("--set %q: expected key=value", set)
 		}
-		return nil
+		changes[i].path = path
+		if _, err := yamlfile.Decode("--set "+path, strings.NewReader(value), &changes[i].layer); err != nil {
+			return nil, err
+		}
 	}
+	return changes, nil
 }
 
-// stack applies the layers twice: once to learn the profile, and then onto that profile's settings.
-func stack(layers ...layer) (*document, engine.Framing, error) {
+// stack applies the file and the changes twice: once to learn the profile, and then onto that profile's settings.
+func (r *reader) stack(changes []change) (*document, engine.Framing, error) {
 	apply := func(d *document) error {
-		for _, l := range layers {
-			if err := l(d); err != nil {
+		for _, c := range slices.Concat([]change{{layer: r.root}}, changes, r.sets) {
+			if err := c.layer.Apply(c.path, d); err != nil {
 				return err
 			}
 		}
@@ -131,84 +115,78 @@ func stack(layers ...layer) (*document, engine.Framing, error) {
 	}
 	settings, err := cmp.Or(probe.Profile, topology.Lossless).Settings()
 	if err != nil {
-		return nil, engine.Framing{}, err
+		return nil, engine.Framing{}, r.file.Errorf(&probe.Profile, "%w", err)
 	}
 	d := &document{Switch: settings.Switch, NIC: settings.NIC, Seed: 1, Seeds: 1}
 	return d, settings.Framing, apply(d)
 }
 
-func (s *Scenario) add(name string, layers []layer, variants int) error {
-	d, framing, err := stack(layers...)
+// experiments returns the runs of one variant among count, having checked that they can start.
+func (r *reader) experiments(v variant, count int) ([]twin.Experiment, error) {
+	d, framing, err := r.stack(v.changes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if d.Seeds < 1 || d.Seeds > MaxRuns-len(s.Experiments) {
-		return fmt.Errorf("seeds must be 1 or more, and make at most %d runs in all", MaxRuns)
+	if d.Seeds < 1 || d.Seeds > MaxRuns/count {
+		return nil, r.file.Errorf(&d.Seeds, "seeds must be 1 or more, and make at most %d runs in all", MaxRuns)
 	}
-	network, err := d.network(framing)
+	network, err := d.network(r.file, framing)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if ports := 2 * len(network.Links) * variants; ports > maxPortTotal {
-		return fmt.Errorf("the variants have %d ports in all, and the limit is %d", ports, maxPortTotal)
+	if ports := 2 * len(network.Links) * count; ports > maxPortTotal {
+		return nil, r.file.Errorf(&d.Topology, "the variants have %d ports in all, and the limit is %d", ports, maxPortTotal)
 	}
-	e := twin.Experiment{Variant: name, Network: network, Jobs: d.jobs(), Options: engine.Options{Seed: d.Seed, Limit: d.Limit}}
-	if err := e.Check(); err != nil {
-		return err
+	e := twin.Experiment{Variant: v.name, Network: network, Jobs: d.jobs(), Options: engine.Options{Limit: d.Limit}}
+	err = e.Check()
+	if bad, ok := errors.AsType[*workload.JobError](err); ok {
+		return nil, r.file.Errorf(&d.Jobs[bad.Index], "%w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.file.Name, err)
 	}
-	for range d.Seeds {
-		s.Experiments = append(s.Experiments, e)
-		e.Seed++
+	runs := slices.Repeat([]twin.Experiment{e}, d.Seeds)
+	for i := range runs {
+		runs[i].Seed = d.Seed + uint64(i)
 	}
-	return nil
+	return runs, nil
 }
 
 // variants crosses the named variants with every point of the sweep.
 func (d *document) variants() ([]variant, error) {
-	var all []variant
-	if d.Variants != nil {
-		if err := eachEntry(d.Variants, func(entry *ast.MappingValueNode) error {
-			all = append(all, variant{keyOf(entry), []layer{nodeLayer(entry.Value)}})
-			return checkVariantCount(len(all))
-		}); err != nil {
+	named, namedErr := d.Variants.Entries()
+	axes, axesErr := d.Sweep.Entries()
+	if err := cmp.Or(namedErr, axesErr); err != nil {
+		return nil, err
+	}
+	if len(named) > MaxVariants {
+		return nil, d.Variants.Errorf("more than %d variants", MaxVariants)
+	}
+	all := make([]variant, max(len(named), 1))
+	for i, layer := range named {
+		all[i] = variant{layer.Key, []change{{layer: layer}}}
+	}
+	for _, axis := range axes {
+		var err error
+		if all, err = cross(all, axis); err != nil {
 			return nil, err
 		}
 	}
-	if len(all) == 0 {
-		all = []variant{{}}
-	}
-	if d.Sweep == nil {
-		return all, nil
-	}
-	err := eachEntry(d.Sweep, func(axis *ast.MappingValueNode) (err error) {
-		all, err = cross(all, axis)
-		return err
-	})
-	return all, err
+	return all, nil
 }
 
-func checkVariantCount(n int) error {
-	if n > MaxVariants {
-		return fmt.Errorf("more than %d variants", MaxVariants)
-	}
-	return nil
-}
-
-func cross(variants []variant, axis *ast.MappingValueNode) ([]variant, error) {
-	path := keyOf(axis)
-	values, ok := axis.Value.(*ast.SequenceNode)
-	if !ok || len(values.Values) == 0 {
-		return nil, fmt.Errorf("sweep: %s: want a list of values", path)
-	}
-	if err := checkVariantCount(len(variants) * len(values.Values)); err != nil {
+func cross(variants []variant, axis yamlfile.Layer) ([]variant, error) {
+	var values []yamlfile.Layer
+	if err := axis.Apply("", &values); err != nil {
 		return nil, err
+	}
+	if n := len(variants) * len(values); n < 1 || n > MaxVariants {
+		return nil, axis.Errorf("the sweep makes %d variants; it must make from 1 to %d", n, MaxVariants)
 	}
 	var crossed []variant
 	for _, v := range variants {
-		for _, value := range values.Values {
-			point := func(d *document) error { return at(value, overlayPath(path, value, reflect.ValueOf(d).Elem())) }
-			name := strings.TrimSpace(v.name + " " + path + "=" + strings.TrimSpace(value.String()))
-			crossed = append(crossed, variant{name, append(slices.Clip(v.layers), point)})
+		for _, value := range values {
+			name := strings.TrimSpace(v.name + " " + axis.Key + "=" + value.String())
+			crossed = append(crossed, variant{name, append(slices.Clip(v.changes), change{axis.Key, value})})
 		}
 	}
 	return crossed, nil

@@ -21,68 +21,68 @@ type Settings struct {
 type QoS struct {
 	// Trust is "dscp", by which a priority is the DSCP's top three bits, or "pcp", by which
 	// all of this untagged traffic is priority 0.
-	Trust    string                      `yaml:"trust"`
-	DSCPMap  map[roce.DSCP]roce.Priority `yaml:"dscp_map"` // exceptions to the top three bits
-	PFC      roce.PrioritySet            `yaml:"pfc"`
-	Headroom roce.Bytes                  `yaml:"headroom"`
-	Credits  roce.Bytes                  `yaml:"credits"`
-	Strict   roce.PrioritySet            `yaml:"strict"`
-	Weights  map[roce.Priority]uint8     `yaml:"weights"` // of the others; 50 where not given
+	Trust    string                      `json:"trust"`
+	DSCPMap  map[roce.DSCP]roce.Priority `json:"dscp_map"` // exceptions to the top three bits
+	PFC      roce.PrioritySet            `json:"pfc"`
+	Headroom roce.Bytes                  `json:"headroom"`
+	Credits  roce.Bytes                  `json:"credits"`
+	Strict   roce.PrioritySet            `json:"strict"`
+	Weights  map[roce.Priority]uint8     `json:"weights"` // of the others; 50 where not given
 }
 
 // Switch describes a switch and its ports. [engine.Port] explains the fields.
 type Switch struct {
-	QoS             `yaml:",inline"`
-	MTU             roce.MTU        `yaml:"mtu"`
-	Buffer          roce.Bytes      `yaml:"buffer"`
-	Reserved        roce.Bytes      `yaml:"reserved"`
-	PauseAlpha      float64         `yaml:"pause_alpha"`
-	ResumeOffset    roce.Bytes      `yaml:"resume_offset"`
-	DropAlpha       float64         `yaml:"drop_alpha"`
-	ECN             ECN             `yaml:"ecn"`
-	Watchdog        engine.Watchdog `yaml:"watchdog"`
-	AdaptiveRouting bool            `yaml:"adaptive_routing"`
+	QoS
+	MTU             roce.MTU        `json:"mtu"`
+	Buffer          roce.Bytes      `json:"buffer"`
+	Reserved        roce.Bytes      `json:"reserved"`
+	PauseAlpha      float64         `json:"pause_alpha"`
+	ResumeOffset    roce.Bytes      `json:"resume_offset"`
+	DropAlpha       float64         `json:"drop_alpha"`
+	ECN             ECN             `json:"ecn"`
+	Watchdog        engine.Watchdog `json:"watchdog"`
+	AdaptiveRouting bool            `json:"adaptive_routing"`
 }
 
 // ECN is a marking curve and where it applies.
 type ECN struct {
-	Priorities  roce.PrioritySet `yaml:"priorities"`
-	Min         roce.Bytes       `yaml:"min"`
-	Max         roce.Bytes       `yaml:"max"`
-	Probability float64          `yaml:"probability"` // percent
-	OnDequeue   bool             `yaml:"on_dequeue"`
+	Priorities  roce.PrioritySet `json:"priorities"`
+	Min         roce.Bytes       `json:"min"`
+	Max         roce.Bytes       `json:"max"`
+	Probability float64          `json:"probability"` // percent
+	OnDequeue   bool             `json:"on_dequeue"`
 }
 
 // NIC describes a host and its NICs. [engine.NIC] explains the fields.
 type NIC struct {
-	QoS             `yaml:",inline"`
-	MTU             roce.MTU         `yaml:"mtu"` // RoCE payload
-	DSCP            roce.DSCP        `yaml:"dscp"`
-	ECT             bool             `yaml:"ect"`
-	CNPDSCP         roce.DSCP        `yaml:"cnp_dscp"`
-	Notify          roce.PrioritySet `yaml:"notify"`
-	React           roce.PrioritySet `yaml:"react"`
-	CNPInterval     engine.Time      `yaml:"min_time_between_cnps"`
-	EchoMarks       bool             `yaml:"echo_marks"`
-	Control         engine.Control   `yaml:"cc"`
-	FixedPacing     bool             `yaml:"fixed_pacing"`
-	DCQCN           engine.DCQCN     `yaml:"dcqcn"`
-	MLX5            engine.MLX5      `yaml:"mlx5"`
-	Swift           engine.Swift     `yaml:"swift"`
-	AckEvery        int              `yaml:"ack_every"`
-	UrgentAcks      bool             `yaml:"urgent_acks"`
-	SelectiveRepeat bool             `yaml:"selective_repeat"`
-	ReorderWindow   int              `yaml:"reorder_window"`
-	AdaptiveRouting bool             `yaml:"adaptive_routing"`
-	Timeout         engine.Time      `yaml:"timeout"`
-	EarlyTimeout    engine.Time      `yaml:"early_timeout"`
-	Retries         int              `yaml:"retries"`
-	DrainRate       roce.Speed       `yaml:"drain_rate"`
-	FetchRate       roce.Speed       `yaml:"fetch_rate"`
-	RxBuffer        roce.Bytes       `yaml:"rx_buffer"`
-	Stall           engine.Stall     `yaml:"stall"`
-	StartDelay      engine.Time      `yaml:"start_delay"`
-	NVLink          roce.Speed       `yaml:"nvlink"`
+	QoS
+	MTU             roce.MTU         `json:"mtu"` // RoCE payload
+	DSCP            roce.DSCP        `json:"dscp"`
+	ECT             bool             `json:"ect"`
+	CNPDSCP         roce.DSCP        `json:"cnp_dscp"`
+	Notify          roce.PrioritySet `json:"notify"`
+	React           roce.PrioritySet `json:"react"`
+	CNPInterval     engine.Time      `json:"min_time_between_cnps"`
+	EchoMarks       bool             `json:"echo_marks"`
+	Control         engine.Control   `json:"cc"`
+	FixedPacing     bool             `json:"fixed_pacing"`
+	DCQCN           engine.DCQCN     `json:"dcqcn"`
+	MLX5            engine.MLX5      `json:"mlx5"`
+	Swift           engine.Swift     `json:"swift"`
+	AckEvery        int              `json:"ack_every"`
+	UrgentAcks      bool             `json:"urgent_acks"`
+	SelectiveRepeat bool             `json:"selective_repeat"`
+	ReorderWindow   int              `json:"reorder_window"`
+	AdaptiveRouting bool             `json:"adaptive_routing"`
+	Timeout         engine.Time      `json:"timeout"`
+	EarlyTimeout    engine.Time      `json:"early_timeout"`
+	Retries         int              `json:"retries"`
+	DrainRate       roce.Speed       `json:"drain_rate"`
+	FetchRate       roce.Speed       `json:"fetch_rate"`
+	RxBuffer        roce.Bytes       `json:"rx_buffer"`
+	Stall           engine.Stall     `json:"stall"`
+	StartDelay      engine.Time      `json:"start_delay"`
+	NVLink          roce.Speed       `json:"nvlink"`
 }
 
 // Profile names a kind of fabric.

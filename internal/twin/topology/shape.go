@@ -28,20 +28,20 @@ const (
 
 // Shape is a topology by its numbers.
 type Shape struct {
-	Kind     Kind `yaml:"kind"`
-	Hosts    int  `yaml:"hosts"` // on each switch, leaf or unit
-	Switches int  `yaml:"switches"`
-	Leaves   int  `yaml:"leaves"`
-	Spines   int  `yaml:"spines"`
-	Units    int  `yaml:"units"`
-	Rails    int  `yaml:"rails"`
-	Pods     int  `yaml:"pods"`
-	Cores    int  `yaml:"cores"` // above each spine
+	Kind     Kind `json:"kind"`
+	Hosts    int  `json:"hosts"` // on each switch, leaf or unit
+	Switches int  `json:"switches"`
+	Leaves   int  `json:"leaves"`
+	Spines   int  `json:"spines"`
+	Units    int  `json:"units"`
+	Rails    int  `json:"rails"`
+	Pods     int  `json:"pods"`
+	Cores    int  `json:"cores"` // above each spine
 
-	Speed       roce.Speed   `yaml:"speed"`        // of host links; 0 means 400G
-	UplinkSpeed roce.Speed   `yaml:"uplink_speed"` // between switches; 0 means Speed
-	Uplinks     int          `yaml:"uplinks"`      // cables between each two switches that are joined; 0 means 1
-	Delay       *engine.Time `yaml:"delay"`        // of every link; nil means 1us
+	Speed       roce.Speed   `json:"speed"`        // of host links; 0 means 400G
+	UplinkSpeed roce.Speed   `json:"uplink_speed"` // between switches; 0 means Speed
+	Uplinks     int          `json:"uplinks"`      // cables between each two switches that are joined; 0 means 1
+	Delay       *engine.Time `json:"delay"`        // of every link; nil means 1us
 }
 
 // families gives each kind's counts and its builder.
@@ -59,7 +59,7 @@ var families = map[Kind]struct {
 
 // Build makes the network, with the same settings on every port.
 func (s Shape) Build(settings Settings) (*engine.Network, error) {
-	if err := cmp.Or(s.validate(), settings.Switch.Validate(), settings.NIC.Validate()); err != nil {
+	if err := s.validate(); err != nil {
 		return nil, err
 	}
 	s.Speed = cmp.Or(s.Speed, 400*roce.Gbps)

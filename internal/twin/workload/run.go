@@ -38,6 +38,16 @@ type run struct {
 	endedAt   engine.Time
 }
 
+// JobError is why Start refused a job.
+type JobError struct {
+	Index int
+	Name  string
+	Err   error
+}
+
+func (e *JobError) Error() string { return fmt.Sprintf("job %q: %v", e.Name, e.Err) }
+func (e *JobError) Unwrap() error { return e.Err }
+
 // Start opens the jobs' connections and schedules them. It stops sim when every job but those
 // in the background has finished or failed.
 func Start(sim *engine.Sim, jobs []Job) (*Set, error) {
@@ -55,7 +65,7 @@ func Start(sim *engine.Sim, jobs []Job) (*Set, error) {
 		r := &run{Job: &jobs[i], set: s, name: cmp.Or(jobs[i].Name, string(jobs[i].Kind))}
 		s.runs = append(s.runs, r)
 		if err := r.prepare(); err != nil {
-			return nil, fmt.Errorf("job %d (%s): %w", i+1, r.name, err)
+			return nil, &JobError{i, r.name, err}
 		}
 	}
 	return s, nil
