@@ -103,8 +103,11 @@ func (b *Block) After(words ...string) string {
 }
 
 // Stem returns the file's name without its folder and the usual extensions.
-func (b *Block) Stem() string {
-	name := path.Base(b.Source)
+func (b *Block) Stem() string { return Stem(b.Source) }
+
+// Stem returns a file's name without its folder and the usual extensions.
+func Stem(file string) string {
+	name := path.Base(file)
 	for slices.Contains(extensions, strings.ToLower(path.Ext(name))) && path.Ext(name) != name {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
@@ -113,6 +116,7 @@ func (b *Block) Stem() string {
 
 var extensions = []string{
 	".txt", ".log", ".out", ".err", ".stdout", ".stderr", ".json", ".yaml", ".yml", ".cfg", ".conf", ".ini", ".csv", ".gz", ".zst",
+	".tar", ".tgz", ".md",
 }
 
 // Unnamed returns the key under which to file output that does not name its port.
