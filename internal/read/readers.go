@@ -1,0 +1,46 @@
+package read
+
+import (
+	"io"
+
+	"rocectl/internal/cabling"
+	"rocectl/internal/capture"
+	"rocectl/internal/fabric"
+	"rocectl/internal/nos"
+	"rocectl/internal/source"
+)
+
+// Systems are the switch operating systems, one to a line.
+var Systems = []nos.System{
+	// A system goes here, with its package among the imports.
+}
+
+// readers are offered each block that no switch system claims. All of them see it, as one log may hold several tools' output.
+var readers = []source.Reader{
+	cabling.Read,
+}
+
+// binaryFormat is a file that is not text, known by its first bytes.
+type binaryFormat struct {
+	matches func(head []byte) bool
+	// read is given the file's name, as origins show it, and all of its bytes, uncompressed.
+	read func(source string, r io.Reader) (*fabric.Evidence, error)
+}
+
+// binaryFormats are tried before a file is taken for text.
+var binaryFormats = []binaryFormat{
+	{capture.Is, capture.Read},
+}
+
+// dispatch reports whether any reader understood b.
+func dispatch(b *source.Block) (understood bool) {
+	for _, system := range Systems {
+		if system.Read(b) {
+			return true
+		}
+	}
+	for _, read := range readers {
+		understood = read(b) || understood
+	}
+	return understood
+}
