@@ -6,6 +6,8 @@ import (
 	"rocectl/internal/cabling"
 	"rocectl/internal/capture"
 	"rocectl/internal/fabric"
+	"rocectl/internal/hosttool"
+	"rocectl/internal/joblog"
 	"rocectl/internal/nos"
 	"rocectl/internal/source"
 )
@@ -17,6 +19,8 @@ var Systems = []nos.System{
 
 // readers are offered each block that no switch system claims. All of them see it, as one log may hold several tools' output.
 var readers = []source.Reader{
+	hosttool.Read,
+	joblog.Read,
 	cabling.Read,
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"rocectl/internal/joblog"
 	"rocectl/internal/source"
 )
 
@@ -108,7 +109,7 @@ func splitTasks(lines []source.Line, via route) framing {
 		if len(fr.streams) == 0 {
 			fr.stream("", identity{}).lines = lines[:i:i]
 		}
-		if host, isLog := logHost(rest); isLog && !t.pod {
+		if host, isLog := joblog.LogHost(rest); isLog && !t.pod {
 			if host != "" {
 				hosts[t.rank] = host
 			}
@@ -129,5 +130,3 @@ func splitTasks(lines []source.Line, via route) framing {
 	}
 	return fr
 }
-
-func logHost(string) (string, bool) { return "", false }
