@@ -38,6 +38,8 @@ var Tables = []Table{
 	{"ionic", ionic},
 	{"irdma", irdma},
 	{"rxe", rxe},
+	{"eos", eos},
+	{"nxos", nxos},
 	{"cumulus", cumulus},
 }
 

@@ -1,0 +1,59 @@
+package eos
+
+import (
+	"testing"
+
+	"rocectl/internal/nos/stanza/stanzatest"
+)
+
+var outputs = []struct {
+	name, text string
+	want       []string
+}{
+	{
+		"PFC status", "Port   Enabled Priorities Active Note\nEt1    Yes        34      Yes    DCBX disabled\nEt2    No    No\nEt3    Yes   3   No\n",
+		[]string{"Et1 0 os=eos pfc=3,4", "Et2 0 pfc=none", "Et3 0 pfc=?"},
+	},
+	{"PFC counters", "Port   RxPfc   TxPfc\nEt1    120     3456\n", []string{"Et1 0 pfc.rxFrames=120 pfc.txFrames=3456"}},
+	{
+		"queue counters", "Port  TxQ  Counter/pkts  Counter/bytes  Drop/pkts  Drop/bytes\n----  ---\nEt1  UC3  10  4000  25  800\nEt1  MC3  1  64  9  576\n",
+		[]string{"Et1 0 ucast.TC3.enqueuedBytes=4000 ucast.TC3.droppedPackets=25 mcast.TC3.droppedPackets=9"},
+	},
+	{
+		"watchdog in an eAPI reply", `{"jsonrpc": "2.0", "result": [{"interfaces": {"Ethernet1": {"txQueues": {"3": {"stuckCount": 41, "recoveryCount": 40}}}}}]}` + "\n",
+		[]string{"Et1 0 txQueue3.stuckCount=41 txQueue3.recoveryCount=40"},
+	},
+	{
+		"drop precedences add up",
+		`{"egressQueueCounters": {"interfaces": {"Ethernet1": {"ucastQueues": {"trafficClasses": {"TC3": {"dropPrecedences": ` +
+			`{"DP0": {"droppedPackets": 2}, "DP1": {"droppedPackets": 5}}}}}}}}}` + "\n",
+		[]string{"Et1 0 ucast.TC3.droppedPackets=7 ucast.TC3.enqueuedBytes="},
+	},
+	{
+		"brief LLDP", `{"lldpNeighbors": [{"port": "Ethernet1", "neighborDevice": "spine2", "neighborPort": "Ethernet9/1"}]}` + "\n",
+		[]string{"Et1 0 neighbor=spine2:Ethernet9/1"},
+	},
+	{
+		"detailed LLDP", `Interface Ethernet1 detected 2 LLDP neighbors:
+  Neighbor 0200.0000.0001/0200.0000.0002, age 3 seconds
+  - Chassis ID type: MAC address (4)
+    Chassis ID     : 0200.0000.0001
+    Port ID     : 0200.0000.0002
+  - Port Description: "rail3"
+  - System Name: "gpu17"
+  Neighbor 0200.0000.0003/0200.0000.0002, age 9 seconds
+    Chassis ID     : 0200.0000.0003
+Interface Ethernet2 detected 0 LLDP neighbors:
+`,
+		[]string{"Et1 0 neighbor=gpu17:rail3 port-mac=02:00:00:00:00:02", "Et2 0 neighbor=-"},
+	},
+}
+
+func TestState(t *testing.T) {
+	for _, c := range outputs {
+		t.Run(c.name, func(t *testing.T) {
+			stanzatest.Read(t, System, c.text).Want(t, c.want...)
+			stanzatest.Cuts(t, System, c.text, "Et1", "pfc", "pfc.txFrames", "txQueue3.stuckCount", "ucast.TC3.enqueuedBytes")
+		})
+	}
+}

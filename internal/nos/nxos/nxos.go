@@ -1,0 +1,26 @@
+// Package nxos reads the config and state of Cisco Nexus switches, and writes their RoCE config.
+package nxos
+
+import (
+	"rocectl/internal/nos"
+	"rocectl/internal/nos/stanza"
+	"rocectl/internal/source"
+)
+
+// System is Cisco NX-OS.
+var System = nos.System{
+	Name: string(stanza.NXOS),
+	Read: read,
+	Commands: []string{
+		"show running-config",
+		"show interface priority-flow-control detail",
+		"show queuing | json",
+		"show queuing pfc-queue detail | json",
+		"show lldp neighbors detail | json",
+	},
+	Render: render,
+}
+
+func read(b *source.Block) bool {
+	return readJSON(b) || readText(b) || stanza.DialectOf(b) == stanza.NXOS && readConfig(stanza.Load(b, stanza.NXOS))
+}

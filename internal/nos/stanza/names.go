@@ -1,0 +1,127 @@
+package stanza
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/fabric"
+)
+
+// MaxPorts bounds the interfaces of one config. The largest chassis has about 4,600 ports.
+const MaxPorts = 16384
+
+var (
+	namePattern  = regexp.MustCompile(`^([a-z][a-z-]*)? ?(\d{1,5}(?:/\d{1,4}){0,3}(?:\.\d{1,5})?)$`)
+	rangePattern = regexp.MustCompile(`^(.*\d) ?- ?(?:[a-z]+ ?)?(\d[\d/]*)$`)
+	hostPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+
+	kinds = []string{"Ethernet", "Port-Channel", "Vlan", "Loopback"}
+)
+
+// PortName returns the full name of an Ethernet port, port channel, VLAN or loopback interface,
+// however it is abbreviated. It reports false for anything else, management ports included.
+func PortName(text string) (string, bool) {
+	m := namePattern.FindStringSubmatch(strings.ToLower(text))
+	if m == nil || m[1] == "" {
+		return "", false
+	}
+	i := slices.IndexFunc(kinds, func(kind string) bool { return strings.HasPrefix(strings.ToLower(kind), m[1]) })
+	if i < 0 {
+		return "", false
+	}
+	return kinds[i] + m[2], true
+}
+
+// TypeOf returns the type of an interface that PortName named.
+func TypeOf(name string) fabric.InterfaceType {
+	switch {
+	case strings.Contains(name, "."):
+		return fabric.VLAN
+	case strings.HasPrefix(name, "Ethernet"):
+		return fabric.Physical
+	case strings.HasPrefix(strings.ToLower(name), "port-channel"):
+		return fabric.Bond
+	case strings.HasPrefix(name, "Loopback"):
+		return fabric.Loopback
+	}
+	return fabric.Virtual
+}
+
+// Ports expands a list such as "Ethernet1/1-4, Eth1/7", "Et1-3,5" or "Ethernet1/1-8/1".
+func Ports(words []string) ([]string, bool) {
+	var names []string
+	kind := ""
+	for item := range strings.SplitSeq(strings.Join(words, " "), ",") {
+		from, to := strings.TrimSpace(item), ""
+		if m := rangePattern.FindStringSubmatch(from); m != nil {
+			from, to = m[1], m[2]
+		}
+		first, ok := PortName(from)
+		if !ok && kind != "" {
+			first, ok = PortName(kind + from)
+		}
+		if !ok {
+			return nil, false
+		}
+		kind = strings.TrimRight(first, "0123456789/.")
+		numbers := span(strings.Split(first[len(kind):], "/"), to)
+		if len(numbers) == 0 || len(names)+len(numbers) > MaxPorts {
+			return nil, false
+		}
+		for _, number := range numbers {
+			names = append(names, kind+number)
+		}
+	}
+	return names, true
+}
+
+// span counts from one port number to another, whose leading parts may be left out. Only one part may differ:
+// which ports lie between 1/1 and 2/4 depends on the hardware.
+func span(from []string, to string) []string {
+	if to == "" {
+		return []string{strings.Join(from, "/")}
+	}
+	tail := strings.Split(to, "/")
+	if len(tail) > len(from) {
+		return nil
+	}
+	until := slices.Concat(from[:len(from)-len(tail)], tail)
+	at := 0
+	for at < len(from)-1 && from[at] == until[at] {
+		at++
+	}
+	low, okLow := Int(from[at], 0, MaxPorts)
+	high, okHigh := Int(until[at], low, MaxPorts)
+	if !okLow || !okHigh || !slices.Equal(from[at+1:], until[at+1:]) {
+		return nil
+	}
+	var numbers []string
+	for n := low; n <= high; n++ {
+		until[at] = strconv.Itoa(n)
+		numbers = append(numbers, strings.Join(until, "/"))
+	}
+	return numbers
+}
+
+// CheckNames refuses names that are not safe to write into a config, and returns the ports' full names, once each.
+func CheckNames(hostname string, ports []string) ([]string, error) {
+	if !hostPattern.MatchString(hostname) {
+		return nil, fmt.Errorf("%q is not a switch name: use up to 63 letters, digits, dots, dashes and underscores", hostname)
+	}
+	if len(ports) == 0 {
+		return nil, errors.New("no port carries RoCE")
+	}
+	full := map[string]bool{}
+	for _, port := range ports {
+		name, ok := PortName(port)
+		if !ok || TypeOf(name) != fabric.Physical {
+			return nil, fmt.Errorf("%q is not a physical port of this system: write it as Ethernet1/1", port)
+		}
+		full[name] = true
+	}
+	return fabric.SortedNames(full), nil
+}
