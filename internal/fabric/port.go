@@ -112,9 +112,15 @@ func (p *Port) WireNetdev() string {
 // Up is whether the link is up.
 func (p *Port) Up() Fact[bool] { return p.RDMA.Up.Or(p.Netdev.Up).Or(p.Wire.Up) }
 
+// IsDown reports whether the link is known to be down or shut.
+func (p *Port) IsDown() bool {
+	state := p.Up().Or(p.Wire.Enabled)
+	return state.Has() && !state.Value
+}
+
 // Speed is the rate of one cable while the link is up.
 func (p *Port) Speed() Fact[roce.Speed] {
-	if up, known := p.Up().Get(); known && !up {
+	if p.IsDown() {
 		return Fact[roce.Speed]{}
 	}
 	return p.Wire.Speed.Or(p.RDMA.Rate)

@@ -1,0 +1,183 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+)
+
+// Tool is the program that sets a host's QoS.
+type Tool string
+
+// The tools.
+const (
+	DCB     Tool = "dcb"
+	MlnxQoS Tool = "mlnx_qos"
+)
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./][A-Za-z0-9_@%+=:,./-]*$`)
+
+// Quote makes text one word for a POSIX shell.
+func Quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// Script words changes to one host as shell commands, a line for each setting, looping over ports that take the same value.
+func Script(changes []fabric.Change, tool Tool) string {
+	var forms []string
+	targets := map[string][]string{}
+	for _, c := range changes {
+		form, target := commandForm(c, tool)
+		if targets[form] == nil {
+			forms = append(forms, form)
+		}
+		if !slices.Contains(targets[form], target) {
+			targets[form] = append(targets[form], target)
+		}
+	}
+	var lines []string
+	for _, form := range forms {
+		if words := targets[form]; len(words) == 1 {
+			lines = append(lines, strings.ReplaceAll(form, slot, words[0]))
+		} else {
+			lines = append(lines, fmt.Sprintf("for i in %s; do %s; done", strings.Join(words, " "), strings.ReplaceAll(form, slot, `"$i"`)))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// slot marks where a command names its netdev or RDMA device. Quote never lets it through bare.
+const slot = "\x00"
+
+// commandForm returns a change's command, and the shell word for its slot.
+func commandForm(c fabric.Change, tool Tool) (form, target string) {
+	hca, number := fabric.SplitPortName(c.Place.Port)
+	device, port, key, value := Quote(hca), strconv.Itoa(max(number, 1)), Quote(c.Key), Quote(c.Value)
+	if number == 0 {
+		device = "DEVICE"
+	}
+	cm := "/sys/kernel/config/rdma_cm/" + slot
+	switch c.Setting {
+	case fabric.SettingTrafficClass:
+		return write(cmp.Or(c.Value, "-1"), "/sys/class/infiniband/"+slot+"/tc/"+port+"/traffic_class"), device
+	case fabric.SettingCMToS:
+		return "mkdir -p " + cm + " && " + write(c.Value, cm+"/ports/"+port+"/default_roce_tos"), device
+	case fabric.SettingCMVersion:
+		return "mkdir -p " + cm + " && " + write(cmModes[c.Value], cm+"/ports/"+port+"/default_roce_mode"), device
+	case fabric.SettingSysctl:
+		return "sysctl -w " + Quote(c.Key+"="+c.Value), ""
+	case fabric.SettingEnv:
+		if c.Value == fabric.Cleared {
+			return "unset " + key, ""
+		}
+		return "export " + key + "=" + value, ""
+	}
+	switch {
+	case c.Netdev != "":
+		target = Quote(c.Netdev)
+	case number > 0:
+		target = `"$(ls /sys/class/infiniband/` + device + `/device/net)"`
+	default:
+		target = "NETDEV"
+	}
+	return netdevCommand(c, tool), target
+}
+
+var cmModes = map[string]string{"1": "IB/RoCE v1", "2": "RoCE v2"}
+
+func write(value, path string) string { return "echo " + Quote(value) + " > " + path }
+
+func netdevCommand(c fabric.Change, tool Tool) string {
+	key, value, ecn := Quote(c.Key), Quote(c.Value), "/sys/class/net/"+slot+"/ecn/"
+	bit := map[string]string{fabric.On: "1", fabric.Off: "0"}[c.Value]
+	switch c.Setting {
+	case fabric.SettingMTU:
+		return "ip link set dev " + slot + " mtu " + value
+	case fabric.SettingGlobalPause:
+		return "ethtool -A " + slot + " rx " + value + " tx " + value
+	case fabric.SettingNotify:
+		return write(bit, ecn+"roce_np/enable/"+key)
+	case fabric.SettingReact:
+		return write(bit, ecn+"roce_rp/enable/"+key)
+	case fabric.SettingCNPDSCP:
+		return write(c.Value, ecn+"roce_np/cnp_dscp")
+	case fabric.SettingCNPPriority:
+		return write(c.Value, ecn+"roce_np/cnp_802p_prio")
+	case fabric.SettingCCParam:
+		if c.Key == "min_time_between_cnps" {
+			return write(c.Value, ecn+"roce_np/"+key)
+		}
+		return write(c.Value, ecn+"roce_rp/"+key)
+	case fabric.SettingWatchdog:
+		return "ethtool --set-tunable " + slot + " pfc-prevention-tout " + map[string]string{fabric.On: "65535", fabric.Off: "0"}[c.Value]
+	}
+	if tool == MlnxQoS {
+		return mlnxQoSCommand(c)
+	}
+	return dcbCommand(c)
+}
+
+func mlnxQoSCommand(c fabric.Change) string {
+	command := "mlnx_qos -i " + slot
+	switch c.Setting {
+	case fabric.SettingTrust:
+		return command + " --trust " + Quote(c.Value)
+	case fabric.SettingDSCPMap:
+		return command + " --dscp2prio " + Quote("set,"+c.Key+","+c.Value)
+	case fabric.SettingPFC:
+		return command + " --pfc " + strings.Join(perPriority(c.Value, func(_ roce.Priority, on bool) string {
+			if on {
+				return "1"
+			}
+			return "0"
+		}), ",")
+	case fabric.SettingDCBX:
+		return command + " --dcbx os"
+	}
+	return noCommand(c)
+}
+
+func dcbCommand(c fabric.Change) string {
+	switch c.Setting {
+	case fabric.SettingTrust: // DCB has no trust setting on these NICs: any DSCP entry selects dscp, and none pcp
+		if c.Value == string(fabric.TrustDSCP) {
+			return "dcb app replace dev " + slot + " dscp-prio 0:0"
+		}
+		return "dcb app flush dev " + slot + " dscp-prio"
+	case fabric.SettingDSCPMap:
+		return "dcb app replace dev " + slot + " dscp-prio " + Quote(c.Key+":"+c.Value)
+	case fabric.SettingPFC:
+		on := perPriority(c.Value, func(p roce.Priority, on bool) string {
+			if on {
+				return fmt.Sprintf(" %d:on", p)
+			}
+			return ""
+		})
+		return "dcb pfc set dev " + slot + " prio-pfc all:off" + strings.Join(on, "")
+	case fabric.SettingDCBX:
+		return "dcb dcbx set dev " + slot + " host ieee"
+	}
+	return noCommand(c)
+}
+
+func perPriority(value string, word func(roce.Priority, bool) string) []string {
+	set, _ := roce.ParsePrioritySet(value) // written by PrioritySet.String
+	var words []string
+	for p := range roce.Priority(roce.Priorities) {
+		words = append(words, word(p, set.Has(p)))
+	}
+	return words
+}
+
+func noCommand(c fabric.Change) string {
+	return "echo " + Quote("set "+c.Name()+" to "+c.Value+" with the vendor's tools on") + " " + slot
+}
