@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"fmt"
 	"time"
 
 	"rocectl/internal/roce"
@@ -90,6 +91,13 @@ type Buffer struct {
 	Lossless       Fact[Threshold]          `json:"lossless,omitzero"`
 	SharedHeadroom Fact[roce.Bytes]         `json:"shared_headroom,omitzero"`
 	Pools          Facts[string, Threshold] `json:"pools,omitzero"` // every pool, by its own name
+	// Headrooms is the platform's table of what a lossless port gets, by HeadroomKey.
+	Headrooms Facts[string, roce.Bytes] `json:"headrooms,omitzero"`
+}
+
+// HeadroomKey names a row of Buffer.Headrooms: "400G/5m".
+func HeadroomKey(speed roce.Speed, cableMetres int) string {
+	return fmt.Sprintf("%s/%dm", speed, cableMetres)
 }
 
 // DropClass is the vendor-neutral reason for a drop.
