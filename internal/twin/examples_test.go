@@ -102,7 +102,7 @@ func TestPFCDeadlock(t *testing.T) {
 
 func TestECMP(t *testing.T) {
 	s := twin.Summarise(example(t, "ecmp"))
-	const alone = 8e6 * 8 / 392.1e3 + 9 // microseconds on the wire, and a round trip
+	const alone = 8e6*8/392.1e3 + 9 // microseconds on the wire, and a round trip
 	between(t, "slowdown with one QP", stepTime(s[0])/alone, 2.5, plenty)
 	between(t, "slowdown with 16", stepTime(s[1])/alone, 1.25, 2)
 	between(t, "slowdown with adaptive routing", stepTime(s[2])/alone, 1, 1.2)

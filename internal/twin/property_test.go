@@ -51,7 +51,7 @@ func drawExperiment(t *rapid.T, profiles ...topology.Profile) twin.Experiment {
 	}
 	job := workload.Job{
 		Kind:  oneOf(t, "kind", workload.Incast, workload.Permutation, workload.AllReduce, workload.AllToAll),
-		Bytes: oneOf[roce.Bytes](t, "bytes", 600_001, 100_000, 4096, 1), QPs: oneOf(t, "qps", 1, 3),
+		Bytes: oneOf[roce.Bytes](t, "bytes", 600_001, 100_000, 4096, 1), QueuePairs: oneOf(t, "qps", 1, 3),
 		Steps: oneOf(t, "steps", 1, 2), CrossRail: rapid.Bool().Draw(t, "cross"),
 	}
 	return twin.Experiment{Network: network, Jobs: []workload.Job{job}, Options: engine.Options{Seed: rapid.Uint64().Draw(t, "seed")}}

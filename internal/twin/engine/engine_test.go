@@ -203,3 +203,11 @@ func TestBadNetworks(t *testing.T) {
 		}
 	}
 }
+
+func TestShrinkingWindowStillGetsItsAck(t *testing.T) {
+	r := run(t, star(t, pair, "topology={hosts: 6, speed: 25G, delay: 0}", "jobs=[{kind: alltoall, bytes: 600001}]",
+		"nic={cc: swift, drain_rate: 20G}", "switch={buffer: 5MiB, mtu: 4200, pause_alpha: 0.001}"))
+	if !r.OK() || r.Stats.Timeouts > 0 {
+		t.Errorf("%s after %d timeouts", r.Outcome, r.Stats.Timeouts)
+	}
+}

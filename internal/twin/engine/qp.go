@@ -66,7 +66,7 @@ type queuePair struct {
 	inGap              bool // go-back-N: the present gap has had its NAK
 	paced              bool // by congestion control or by its host
 	repairing          bool // resend is not empty
-	_                  [2]byte
+	unasked            bool // the last packet sent asked for no ACK
 
 	control  controller // nil without congestion control
 	pacedTo  Time       // the earliest start of its next packet

@@ -1,7 +1,9 @@
 package engine
 
+// canSend lets one packet past a window that shrank just after a packet that asked for no ACK:
+// otherwise none would come to open it.
 func (q *queuePair) canSend() bool {
-	return !q.failed && (q.repairing || q.next < q.posted && q.next-q.acked < q.window)
+	return !q.failed && (q.repairing || q.next < q.posted && (q.next-q.acked < q.window || q.unasked))
 }
 
 // trimRepairs forgets requests for packets that have since been acknowledged.
@@ -68,6 +70,7 @@ func (s *Sim) sendData(p *port, q *queuePair) uint16 {
 	if q.paced {
 		free = s.pace(p, q, size)
 	}
+	q.unasked = false
 	more := q.canSend()
 	if q.scheduled = false; more {
 		s.line(q, free)
@@ -78,6 +81,8 @@ func (s *Sim) sendData(p *port, q *queuePair) uint16 {
 	if q.untilAsk--; q.untilAsk == 0 || last || repair || !more {
 		flags |= flagAckMe
 		s.awaitAck(q, psn)
+	} else {
+		q.unasked = true
 	}
 	if psn < q.sent {
 		p.nic.counters.Retransmits++

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"rocectl/internal/roce"
@@ -35,7 +36,7 @@ func firstUnmet(rs ...requirement) error {
 }
 
 func within[T ~int | ~int64 | ~uint64 | ~float64](lo, hi T, values ...T) bool {
-	return !slices.ContainsFunc(values, func(v T) bool { return !(v >= lo && v <= hi) })
+	return !slices.ContainsFunc(values, func(v T) bool { return v < lo || v > hi || math.IsNaN(float64(v)) })
 }
 
 func validSpeed(s roce.Speed) bool { return within(minRate, maxRate, BitsPerSecond(s)) }

@@ -81,7 +81,7 @@ type job struct {
 	Rails      []int         `json:"rails"`
 	Bytes      roce.Bytes    `json:"bytes"`
 	Flows      []flow        `json:"flows"`
-	QPs        int           `json:"qps"`
+	QueuePairs int           `json:"qps"`
 	DSCP       *roce.DSCP    `json:"dscp"`
 	Start      engine.Time   `json:"start"`
 	Steps      int           `json:"steps"`
@@ -101,7 +101,7 @@ func (d *document) jobs() []workload.Job {
 	jobs := make([]workload.Job, len(d.Jobs))
 	for i, j := range d.Jobs {
 		jobs[i] = workload.Job{
-			Name: j.Name, Kind: j.Kind, Hosts: j.Hosts, Rails: j.Rails, Bytes: j.Bytes, QPs: j.QPs, DSCP: j.DSCP,
+			Name: j.Name, Kind: j.Kind, Hosts: j.Hosts, Rails: j.Rails, Bytes: j.Bytes, QueuePairs: j.QueuePairs, DSCP: j.DSCP,
 			Start: j.Start, Steps: j.Steps, Compute: j.Compute, Background: j.Background, CrossRail: j.CrossRail,
 		}
 		for _, f := range j.Flows {

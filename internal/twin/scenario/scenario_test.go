@@ -44,7 +44,7 @@ func TestLayersStack(t *testing.T) {
 	var got []string
 	for _, e := range s.Experiments {
 		sw := e.Network.Node("sw1").Ports[0]
-		got = append(got, fmt.Sprint(e.Variant, "|", e.Seed, sw.SendPause, sw.Queues[3].ECN.Min, sw.Queues[3].ECN.Max, e.Jobs[0].QPs))
+		got = append(got, fmt.Sprint(e.Variant, "|", e.Seed, sw.SendPause, sw.Queues[3].ECN.Min, sw.Queues[3].ECN.Max, e.Jobs[0].QueuePairs))
 	}
 	if diff := cmp.Diff([]string{
 		"plain switch.ecn.min=10KB|7 3 10KB 1500KB 0", "plain switch.ecn.min=10KB|8 3 10KB 1500KB 0",

@@ -24,11 +24,11 @@ const (
 
 // Limits on a run.
 const (
-	MaxSteps    = 100_000
-	MaxBytes    = 1 << 40 // of one flow or buffer
-	MaxQPs      = 128     // per connection
-	MaxMessages = 1 << 25 // of all jobs, steps and queue pairs
-	MaxPackets  = 1 << 34 // likewise
+	MaxSteps      = 100_000
+	MaxBytes      = 1 << 40 // of one flow or buffer
+	MaxQueuePairs = 128     // per connection
+	MaxMessages   = 1 << 25 // of all jobs, steps and queue pairs
+	MaxPackets    = 1 << 34 // likewise
 )
 
 // Job is one application. It runs Steps times: compute, then communicate, then wait for all its GPUs.
@@ -40,7 +40,7 @@ type Job struct {
 	Bytes roce.Bytes
 	Flows []Flow
 
-	QPs        int        // per connection, which splits each message among them; 0 means 1
+	QueuePairs int        // per connection, which splits each message among them; 0 means 1
 	DSCP       *roce.DSCP // replaces the NICs' own, as NCCL_IB_TC does
 	Start      engine.Time
 	Steps      int // 0 means 1
@@ -58,15 +58,15 @@ type Flow struct {
 	Start    engine.Time // after the start of the step
 }
 
-func (j *Job) qps() int   { return cmp.Or(j.QPs, 1) }
+func (j *Job) qps() int   { return cmp.Or(j.QueuePairs, 1) }
 func (j *Job) steps() int { return cmp.Or(j.Steps, 1) }
 
 func (j *Job) validate() error {
 	switch {
 	case planners[j.Kind] == nil:
 		return fmt.Errorf("unknown kind %q: use flows, permutation, incast, allreduce or alltoall", j.Kind)
-	case j.QPs < 0 || j.QPs > MaxQPs:
-		return fmt.Errorf("qps must be from 1 to %d", MaxQPs)
+	case j.QueuePairs < 0 || j.QueuePairs > MaxQueuePairs:
+		return fmt.Errorf("qps must be from 1 to %d", MaxQueuePairs)
 	case j.Steps < 0 || j.Steps > MaxSteps:
 		return fmt.Errorf("steps must be from 1 to %d", MaxSteps)
 	case j.Start < 0 || j.Compute < 0:
