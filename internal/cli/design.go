@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/design"
+	"rocectl/internal/rules"
+)
+
+// designFlag is -d.
+type designFlag struct{ path string }
+
+func (f *designFlag) add(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.path, "design", "d", "", "the design `FILE`, which says what the cluster is meant to be")
+}
+
+// load returns the design, or nil if none was given.
+func (f *designFlag) load() (*design.Design, error) {
+	if f.path == "" {
+		return nil, nil
+	}
+	return design.Load(f.path, rules.IDs())
+}
+
+// require is load for a command that cannot work without a design.
+func (f *designFlag) require() (*design.Design, error) {
+	if f.path == "" {
+		return nil, errors.New("this needs a design file: give -d FILE (`rocectl init` writes one)")
+	}
+	return f.load()
+}

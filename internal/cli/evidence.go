@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/design"
+	"rocectl/internal/fabric"
+	"rocectl/internal/read"
+)
+
+// evidenceFlags say where a command's evidence comes from, beside its arguments, and which design it is held to.
+type evidenceFlags struct {
+	design   designFlag
+	live     liveFlags
+	before   []string
+	interval time.Duration
+}
+
+func (f *evidenceFlags) add(cmd *cobra.Command) {
+	f.design.add(cmd)
+	f.live.add(cmd)
+}
+
+// addSampling adds the flags for a second sample of counters.
+func (f *evidenceFlags) addSampling(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.before, "before", nil, "`EVIDENCE` that holds an earlier sample of counters")
+	cmd.Flags().DurationVar(&f.interval, "interval", 0, "the time between two samples of counters: to wait on live devices, or since --before")
+}
+
+// gather reads the arguments and the live devices asked for: with neither, this host.
+func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Design) (*fabric.Evidence, error) {
+	if f.interval < 0 {
+		return nil, errors.New("--interval must not be negative")
+	}
+	all, wait := new(fabric.Evidence), f.interval
+	if len(f.before) > 0 {
+		earlier, err := read.Paths(cmd.Context(), f.before, cmd.InOrStdin())
+		if err != nil {
+			return nil, err
+		}
+		earlier.MarkEarlier(f.interval)
+		all.Add(earlier)
+		wait = 0
+	}
+	if len(args) > 0 {
+		saved, err := read.Paths(cmd.Context(), args, cmd.InOrStdin())
+		if err != nil {
+			return nil, err
+		}
+		all.Add(saved)
+	}
+	if len(args) == 0 || f.live.asked() {
+		live, err := f.live.gather(cmd, d, wait)
+		if err != nil {
+			return nil, err
+		}
+		all.Add(live)
+	}
+	return all, nil
+}
+
+// load reads the design and the evidence, and resolves them into what is expected of each port.
+func (f *evidenceFlags) load(cmd *cobra.Command, args []string) (*baseline.Baseline, error) {
+	d, err := f.design.load()
+	if err != nil {
+		return nil, err
+	}
+	e, err := f.gather(cmd, args, d)
+	if err != nil {
+		return nil, err
+	}
+	return baseline.New(fabric.Resolve(e), d), nil
+}

@@ -1,0 +1,122 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/lipgloss"
+)
+
+// Style is how a span stands out on a terminal. The words must carry the meaning without it.
+type Style int
+
+// The styles.
+const (
+	Plain Style = iota
+	Strong
+	Faint
+	Bad
+	Doubtful
+	Good
+)
+
+// Span is text in one style.
+type Span struct {
+	Text  string
+	Style Style
+}
+
+// Of formats a span in the style.
+func (s Style) Of(format string, args ...any) Span { return Span{fmt.Sprintf(format, args...), s} }
+
+// Cells returns plain spans.
+func Cells(texts ...string) []Span {
+	spans := make([]Span, len(texts))
+	for i, text := range texts {
+		spans[i].Text = text
+	}
+	return spans
+}
+
+// Printer writes lines to a terminal or a file. Whatever it is given stays text: see Printable.
+type Printer struct {
+	out    *bufio.Writer
+	styles map[Style]lipgloss.Style
+}
+
+func newPrinter(w io.Writer) *Printer {
+	base := lipgloss.NewRenderer(w).NewStyle()
+	colored := func(ansi string) lipgloss.Style { return base.Bold(true).Foreground(lipgloss.Color(ansi)) }
+	return &Printer{bufio.NewWriter(w), map[Style]lipgloss.Style{
+		Strong: base.Bold(true), Faint: base.Faint(true), Bad: colored("1"), Doubtful: colored("3"), Good: colored("2"),
+	}}
+}
+
+// Line writes one line; with no spans, a blank one.
+func (p *Printer) Line(spans ...Span) {
+	var line strings.Builder
+	for _, span := range spans {
+		text := Printable(span.Text)
+		if span.Style != Plain && text != "" {
+			text = p.styles[span.Style].Render(text)
+		}
+		line.WriteString(text)
+	}
+	fmt.Fprintln(p.out, strings.TrimRight(line.String(), " "))
+}
+
+// Linef writes one plain line.
+func (p *Printer) Linef(format string, args ...any) { p.Line(Plain.Of(format, args...)) }
+
+// Lines writes each line of text after an indent.
+func (p *Printer) Lines(indent, text string) {
+	for line := range strings.Lines(text) {
+		p.Linef("%s%s", indent, strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// Table writes rows after an indent, with their columns aligned. A row's last cell may be of any length.
+func (p *Printer) Table(indent string, rows [][]Span) {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row[:max(len(row)-1, 0)] {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], width(cell.Text))
+		}
+	}
+	for _, row := range rows {
+		line := Cells(indent)
+		for i, cell := range row {
+			if line = append(line, cell); i < len(row)-1 {
+				line = append(line, Span{Text: strings.Repeat(" ", widths[i]-width(cell.Text)+2)})
+			}
+		}
+		p.Line(line...)
+	}
+}
+
+func width(text string) int { return utf8.RuneCountInString(Printable(text)) }
+
+// Printable makes text safe for one line of a terminal: a tab becomes a space, and any other control
+// character, or one that changes the direction of writing, is spelled out as in Go.
+func Printable(text string) string {
+	var s strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t':
+			s.WriteByte(' ')
+		case unicode.IsGraphic(r):
+			s.WriteRune(r)
+		default:
+			s.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return s.String()
+}
