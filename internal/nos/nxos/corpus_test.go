@@ -27,6 +27,9 @@ func TestPublicSamples(t *testing.T) {
 func TestPublicListingsJoin(t *testing.T) {
 	text := sample(t, "01-show-policy-map.txt") + "\n" + sample(t, "02-show-class-map.txt") + "\n" + sample(t, "03-show-run-interface-10.3.txt")
 	stanzatest.Read(t, System, text).Want(t, "Eth1/17 26 trust=pcp cos3=3 cos7=7 queue3=3")
+
+	blocks := []string{sample(t, "01-show-policy-map.txt"), sample(t, "02-show-class-map.txt"), sample(t, "03-show-run-interface-10.3.txt")}
+	stanzatest.Read(t, System, blocks...).Want(t, "Eth1/17 26 trust=pcp pfc=3 ecn3=300KiB/300KiB/100%", "Eth1/15 26 pfc=none", "Eth1/1 26 pfc=?")
 }
 
 func TestPublicSampleCountsPFCPorts(t *testing.T) {

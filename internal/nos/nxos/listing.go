@@ -21,7 +21,7 @@ func (c *config) storeListing() {
 	}
 	c.Basis = fabric.Default
 	for _, k := range []kind{classifying, queuing, network} {
-		if own := c.ownPolicies(k); len(own) == 1 {
+		if own := c.ownPolicies(k); len(own) == 1 && (k != classifying || len(c.classes) > 0) {
 			c.system[k] = own[0].Statement
 			c.Block.Problem(fabric.Skipped, own[0].Line, "nothing here says where this policy is attached, so it is taken to apply to every port: "+
 				"show running-config settles that")

@@ -101,7 +101,10 @@ func (c *config) storePolicies(qos *fabric.QoS, own attachments, byDefault *fabr
 		return s, found
 	}
 	if s, found := attached(classifying); found {
-		c.classifier(s).store(qos, c)
+		// Where the maps lie in other output, what that says of all ports may stand.
+		if c.Whole || len(c.policies)+len(c.system) > 0 {
+			c.classifier(s).store(qos, c)
+		}
 	} else if c.byVLAN != nil {
 		qos.Trust.Mark(fabric.Unsettled, c.byVLAN)
 	} else if byDefault != nil { // with no policy every packet is in group 0
@@ -124,7 +127,7 @@ func (c *config) storePFC(qos *fabric.QoS, p *port, byDefault *fabric.Origin) {
 	switch lossless := c.pauses.lossless; {
 	case enabled.Has() && !enabled.Value:
 		qos.PFC.Set(0, enabled.Origin)
-	case enabled.Has() || lossless.Value == 0 || len(c.Interfaces) == 0:
+	case enabled.Has() || lossless.Has() && lossless.Value == 0 || len(c.Interfaces) == 0:
 		stanza.Put(&qos.PFC, lossless)
 		stanza.Put(&qos.Headroom, c.pauses.headroom)
 		stanza.Put(&qos.PauseAt, c.pauses.pauseAt)

@@ -45,7 +45,7 @@ var signs = []sign{
 	signOf(EOS, syntax, "priority-flow-control ", `(on$|all |pause watchdog|priority \d)`),
 	signOf(EOS, syntax, "transceiver qsfp default-mode|service routing protocols model|management api |vrf instance |mlag configuration|"+
 		"daemon terminattr|speed forced |dcbx mode |switchport default mode |switchport trunk group ", ``),
-	signOf(EOS, habit, "interface management|qos trust dscp|qos trust cos|mtu 9214", ``),
+	signOf(EOS, habit, "interface management1|qos trust dscp|qos trust cos|mtu 9214", ``),
 	signOf(EOS, habit, "interface ethernet", ` ?\d+$`),
 
 	signOf(NXOS, nameTag, "!", `(rancid-content-type: cisco-nx|running configuration last done)`),
@@ -60,8 +60,10 @@ var signs = []sign{
 	signOf(Other, 5*syntax, "dcb priority-flow-control|qos trust l2|qos trust l3|qos trust both|roce lossless|roce lossy|roce semi-lossless|"+
 		"## running database|## active saved database|frr version |trust-map |trust dscp-map |! version 10|interface breakout 1/1/|"+
 		"interface gigabitethernet|interface tengigabitethernet|interface hundredgig|interface fastethernet|interface swp|interface ethernet0", ``),
+	// Cisco's firewalls name their ports as EOS does.
+	signOf(Other, nameTag, "nameif |no nameif|security-level ", ``),
 	// Dell OS10 has NX-OS's policy maps, with other meanings.
-	signOf(Other, nameTag, "wred |trust dot1p-map |qos-map |class-map type application ", ``),
+	signOf(Other, nameTag, "wred |vlt-port-channel |vlt-domain |trust dot1p-map |qos-map |class-map type application ", ``),
 	signOf(Other, 5*syntax, "traffic-class |mtu ", `\d+ (dcb|congestion-control|force)`),
 }
 

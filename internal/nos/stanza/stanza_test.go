@@ -58,7 +58,9 @@ func TestDialectOf(t *testing.T) {
 		"interface ethernet 1/1 mtu 9000 force":                                                     Other,
 		"interface ethernet 1/1\n qos trust L3":                                                     Other,
 		"interface GigabitEthernet0/1\n mtu 9000":                                                   Other,
-		"PFC configuration:":                                                                        Other,
+		"hostname fw\ninterface Management1/1\n nameif oob\ninterface Ethernet1/1":                  Other,
+		"interface port-channel4\n priority-flow-control mode on\n vlt-port-channel 4":              Other,
+		"PFC configuration:": Other,
 	} {
 		if got := DialectOf(source.FromText("x", text)); got != want {
 			t.Errorf("DialectOf(%q) = %q, want %q", text, got, want)
