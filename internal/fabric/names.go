@@ -57,7 +57,7 @@ func ShortName(name string) string {
 // portKey is the same for every spelling of a switch port: Ethernet1/1, Eth1/1, Et1/1, "ethernet 1/1".
 func portKey(name string) string {
 	key := strings.ToLower(strings.ReplaceAll(name, " ", ""))
-	for _, spelling := range [][2]string{{"ethernet", "et"}, {"eth", "et"}, {"port-channel", "po"}} {
+	for _, spelling := range [][2]string{{"ethernet", "et"}, {"eth", "et"}, {"port-channel", "po"}, {"mlag-port-channel", "mpo"}} {
 		if rest, ok := strings.CutPrefix(key, spelling[0]); ok && leadingDigits(rest) > 0 {
 			return spelling[1] + rest
 		}
