@@ -37,6 +37,7 @@ var Tables = []Table{
 	{"bnxt_re", bnxt},
 	{"ionic", ionic},
 	{"irdma", irdma},
+	{"onyx", onyx},
 	{"rxe", rxe},
 	{"eos", eos},
 	{"nxos", nxos},

@@ -9,12 +9,15 @@ import (
 	"rocectl/internal/hosttool"
 	"rocectl/internal/joblog"
 	"rocectl/internal/nos"
+	"rocectl/internal/nos/junos"
+	"rocectl/internal/nos/onyx"
 	"rocectl/internal/source"
 )
 
 // Systems are the switch operating systems, one to a line.
 var Systems = []nos.System{
-	// A system goes here, with its package among the imports.
+	junos.System,
+	onyx.System,
 }
 
 // readers are offered each block that no switch system claims. All of them see it, as one log may hold several tools' output.

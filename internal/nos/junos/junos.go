@@ -1,0 +1,34 @@
+// Package junos reads and renders Juniper Junos configs, in braces or as set commands.
+// The defaults that it knows are those of the QFX series.
+package junos
+
+import (
+	"rocectl/internal/fabric"
+	"rocectl/internal/nos"
+	"rocectl/internal/source"
+)
+
+const name = "junos"
+
+// System is Junos OS and Junos OS Evolved.
+var System = nos.System{
+	Name: name,
+	Read: read,
+	Commands: []string{
+		"show configuration | no-more",
+		"show lldp neighbors detail | display json | no-more",
+	},
+	Render: render,
+}
+
+func read(b *source.Block) bool {
+	first, ok := readLLDP(b)
+	if !ok {
+		first, ok = readConfig(b)
+	}
+	if ok {
+		b.Device.Kind = fabric.Switch
+		b.Device.OS.Set(name, first)
+	}
+	return ok
+}

@@ -1,0 +1,73 @@
+package junos
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+	"rocectl/internal/source"
+)
+
+const lldpRoot = "lldp-neighbors-information"
+
+// readLLDP reads "show lldp neighbors [detail] | display json".
+func readLLDP(b *source.Block) (*fabric.Origin, bool) {
+	if !slices.ContainsFunc(b.Lines[:min(len(b.Lines), 16)], func(l source.Line) bool { return strings.Contains(l.Text, lldpRoot) }) {
+		return nil, false
+	}
+	document, err := b.JSON()
+	root := document.Get(lldpRoot)
+	if len(root.All()) == 0 {
+		return nil, false
+	}
+	if fault, ok := errors.AsType[*source.JSONError](err); ok {
+		b.Problem(fabric.Damaged, fault.Line, "%s", fault.Reason)
+	}
+	for _, entry := range root.Children[0].Get("lldp-neighbor-information").All() {
+		// The brief listing has the port's name where the detailed one has its index.
+		local := cmp.Or(leaf(entry, "lldp-local-interface"), leaf(entry, "lldp-local-port-id"))
+		port, _, _ := strings.Cut(local.Text(), ".")
+		if n := neighbor(entry); portName.MatchString(port) && n.DeviceName() != "" {
+			b.Device.Interfaces.At(port).Neighbor.Set(n, b.Origin(source.Line{Number: local.Number, Text: port + " " + n.String()}))
+		}
+	}
+	return b.Origin(root.Line()), true
+}
+
+// leaf unwraps "key": [{"data": value}].
+func leaf(n *source.Node, key string) *source.Node {
+	if items := n.Get(key).All(); len(items) > 0 {
+		return items[0].Get("data")
+	}
+	return nil
+}
+
+func neighbor(entry *source.Node) fabric.Neighbor {
+	text := func(key string) string { return leaf(entry, "lldp-remote-"+key).Text() }
+	n := fabric.Neighbor{System: text("system-name"), Description: text("port-description")}
+	if mac, err := net.ParseMAC(text("chassis-id")); err == nil {
+		n.ChassisMAC = mac.String()
+	}
+	// By default Junos announces a port's SNMP index, which names nothing.
+	if mac, err := net.ParseMAC(text("port-id")); err == nil {
+		n.PortMAC = mac.String()
+	} else if _, err := strconv.Atoi(text("port-id")); err != nil {
+		n.Port = text("port-id")
+	}
+	if address, err := netip.ParseAddr(text("management-address")); err == nil {
+		n.Addresses = []netip.Addr{address}
+	}
+	n.Station = strings.Contains(text("system-capabilities-enabled"), "Station")
+	for _, tlv := range entry.Get("lldp-org-specific-tlv").All() {
+		if size, err := strconv.ParseUint(leaf(tlv, "lldp-remote-subtype-mtu-size").Text(), 10, 16); err == nil {
+			n.MaxFrame = roce.Bytes(size)
+		}
+	}
+	return n
+}
