@@ -9,7 +9,9 @@ import (
 	"rocectl/internal/hosttool"
 	"rocectl/internal/joblog"
 	"rocectl/internal/nos"
+	"rocectl/internal/nos/eos"
 	"rocectl/internal/nos/junos"
+	"rocectl/internal/nos/nxos"
 	"rocectl/internal/nos/onyx"
 	"rocectl/internal/source"
 )
@@ -18,6 +20,8 @@ import (
 var Systems = []nos.System{
 	junos.System,
 	onyx.System,
+	nxos.System,
+	eos.System, // last, as it also takes port settings that name no system
 }
 
 // readers are offered each block that no switch system claims. All of them see it, as one log may hold several tools' output.
