@@ -1,0 +1,206 @@
+// Package remote reaches other machines: hosts and switches through the system's ssh, and jobs through Slurm's clients.
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Defaults and limits of SSH.
+const (
+	DefaultFanout  = 64
+	DefaultTimeout = time.Minute
+	MaxOutput      = 64 << 20 // bytes of one command
+)
+
+// Reasons for a Result's error, other than the command's own status and the context's error.
+var (
+	ErrConnection = errors.New("ssh failed") // it could not connect, or the connection broke
+	ErrTimeout    = errors.New("no answer")
+	ErrTooLong    = fmt.Errorf("its output is over the limit of %d MiB", MaxOutput>>20)
+)
+
+// SSH runs commands through the system's ssh, so that the user's config, agent, jump hosts and host keys apply.
+// It never prompts. The zero value is ready to use.
+type SSH struct {
+	Fanout  int           // connections at once
+	Timeout time.Duration // for each host, from connecting to the end of its output
+	Sudo    bool          // scripts run as root, through sudo without a password
+	// Done, if set, is called as Each finishes with a host. Calls may overlap.
+	Done func(host string)
+}
+
+// Result is what one command left. The output is kept even if it failed.
+type Result struct {
+	Host           string
+	Stdout, Stderr []byte
+	Exit           int   // of the remote command; -1 if it did not run to its end
+	Err            error // nil only if Exit is 0; it does not repeat the host's name
+}
+
+var hostName = regexp.MustCompile(`^(\w[\w.-]*@)?\w[\w.:-]*$`)
+
+// CheckHost refuses a name that ssh, or a ProxyCommand's shell, could take for anything but [user@]host.
+func CheckHost(name string) error {
+	if !hostName.MatchString(name) {
+		return fmt.Errorf("%q is not a host name: use letters, digits and _ . : -, and begin with a letter or digit", name)
+	}
+	return nil
+}
+
+// DeviceName returns a host's name without its user.
+func DeviceName(host string) string { return host[strings.IndexByte(host, '@')+1:] }
+
+var plainWord = regexp.MustCompile(`^[\w./:,@%+-]+$`)
+
+// Quote joins words into a command that a POSIX shell splits into the same words.
+func Quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// RunAll runs one script on every host, and returns the results in the order of hosts.
+func (s SSH) RunAll(ctx context.Context, hosts []string, script string) []Result {
+	results := make([]Result, len(hosts))
+	s.Each(hosts, func(i int, host string) { results[i] = s.Run(ctx, host, script) })
+	return results
+}
+
+// Each calls do for every host, Fanout at a time, and waits for all.
+func (s SSH) Each(hosts []string, do func(i int, host string)) {
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(s.Fanout, DefaultFanout))
+	for i, host := range hosts {
+		group.Go(func() error {
+			do(i, host)
+			if s.Done != nil {
+				s.Done(host)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // none returns an error
+}
+
+// guarded runs a script until standard input closes. Without a terminal, sshd signals nothing when a
+// connection ends, so a watcher ends the session's process group, whose id is $1.
+const guarded = `{
+exec 3<&0
+(read -r _ <&3; kill -TERM "-$1") >/dev/null 2>&1 &
+watcher=$!
+(eval %s) </dev/null 3<&-
+status=$?
+kill $watcher
+exit $status
+}
+`
+
+// Run runs a POSIX shell script on a host, whatever the user's login shell. Build the script with Quote.
+// If ctx ends, the time runs out or this program dies, the script and its children get SIGTERM.
+// A child that leaves the process group does not: run timeout(1) with --foreground.
+func (s SSH) Run(ctx context.Context, host, script string) Result {
+	shell := "sh -s $$"
+	if s.Sudo {
+		shell = "sudo -n " + shell
+	}
+	return s.ssh(ctx, host, "exec sh -c 'exec "+shell+"'", fmt.Sprintf(guarded, Quote(script)))
+}
+
+// Command gives one line to a device's own command interpreter, as a switch needs. Sudo does not apply.
+func (s SSH) Command(ctx context.Context, host, line string) Result {
+	return s.ssh(ctx, host, line, "")
+}
+
+// ssh runs line. Input, if there is any, is sent and the stream then held open.
+func (s SSH) ssh(ctx context.Context, host, line, input string) Result {
+	if err := CheckHost(host); err != nil {
+		return Result{Host: host, Exit: -1, Err: err}
+	}
+	timeout := cmp.Or(s.Timeout, DefaultTimeout)
+	ctx, expire := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w within %s", ErrTimeout, timeout))
+	defer expire()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+
+	stdout, stderr := &bounded{full: abort}, &bounded{full: abort}
+	cmd := exec.CommandContext(ctx, "ssh", "-T", "-o", "BatchMode=yes", "--", host, line)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	// A session of its own keeps a jump host's ssh from prompting, and lets one signal end it too.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second // a ControlPersist master keeps standard error open
+	err := feed(cmd, input)
+
+	r := Result{Host: host, Stdout: stdout.data, Stderr: stderr.data, Exit: cmd.ProcessState.ExitCode()}
+	switch {
+	case stdout.over || stderr.over:
+		r.Exit, r.Err = -1, ErrTooLong
+	case r.Exit == 0:
+	case ctx.Err() != nil:
+		r.Exit, r.Err = -1, context.Cause(ctx)
+	case r.Exit == 255 || r.Exit < 0:
+		r.Exit, r.Err = -1, fmt.Errorf("%w: %s", ErrConnection, cmp.Or(strings.TrimPrefix(lastLine(r.Stderr), "ssh: "), err.Error()))
+	default:
+		r.Err = errors.New(strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", r.Exit, lastLine(r.Stderr)), ": "))
+	}
+	return r
+}
+
+func feed(cmd *exec.Cmd, input string) error {
+	if input == "" {
+		return cmd.Run()
+	}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _, _ = io.WriteString(stdin, input) }() // if this fails, ssh's own status says why
+	return cmd.Wait()
+}
+
+// lastLine returns the end of a program's complaints, with nothing that could drive a terminal.
+func lastLine(text []byte) string {
+	text = bytes.TrimSpace(text)
+	line := string(text[bytes.LastIndexByte(text, '\n')+1:])
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, line[:min(len(line), 300)])
+}
+
+// bounded keeps output up to MaxOutput.
+type bounded struct {
+	data []byte
+	over bool
+	full context.CancelCauseFunc
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.over = b.over || len(b.data)+len(p) > MaxOutput; b.over {
+		b.full(ErrTooLong)
+		return 0, ErrTooLong
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
