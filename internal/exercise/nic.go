@@ -1,0 +1,160 @@
+package exercise
+
+import (
+	"cmp"
+	"slices"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+)
+
+// NIC is a port, with what perftest must be told to use it as a job would.
+type NIC struct {
+	Host string // as it was asked for
+	Port *fabric.Port
+	Rail int
+	Leaf string // the switch that it is cabled to, or "" if that is unknown
+	GID  fabric.GID
+	ToS  *roce.ToS // nil if nothing says what it should be
+	GPU  string    // the perftest option that selects its nearest GPU, or "" for host memory
+}
+
+func (n *NIC) String() string { return n.Host + ":" + n.Port.Name }
+
+// Selection says which NICs of the hosts to test, and how.
+type Selection struct {
+	Hosts []string
+	Ports []string  // by any name that a port has; none means all that carry RoCE
+	ToS   *roce.ToS // in place of the design's or the fleet's
+	GPU   bool      // send from and to GPU memory
+}
+
+// nics returns the NICs that can be tested, and a Missing problem for each host or port that cannot.
+func (s Selection) nics(b *baseline.Baseline) (nics []*NIC, skipped []*fabric.Problem) {
+	skip := func(host, format string, args ...any) {
+		skipped = append(skipped, notTested(host, format, args...))
+	}
+	for _, host := range s.Hosts {
+		device := b.Snapshot.Device(host)
+		if device == nil {
+			continue // collecting has reported it
+		}
+		ports := slices.DeleteFunc(slices.Clone(device.Ports()), func(p *fabric.Port) bool { return !s.wants(b, p) })
+		if len(ports) == 0 {
+			skip(host, "not tested: it has no such RoCE port")
+		}
+		for _, p := range ports {
+			if nic, err := s.nic(b, host, p); err != nil {
+				skip(host, "%s was not tested: %v", p.Name, err)
+			} else {
+				nics = append(nics, nic)
+			}
+		}
+	}
+	numberRails(nics)
+	return nics, skipped
+}
+
+func (s Selection) wants(b *baseline.Baseline, p *fabric.Port) bool {
+	if !p.IsRDMA() || p.LinkLayer().Value == fabric.InfiniBand {
+		return false
+	}
+	if len(s.Ports) > 0 {
+		return slices.ContainsFunc(s.Ports, p.Is)
+	}
+	return b.Role(p) != baseline.Spared
+}
+
+func (s Selection) nic(b *baseline.Baseline, host string, p *fabric.Port) (*NIC, error) {
+	if up, known := p.Up().Get(); known && !up {
+		return nil, errLinkDown
+	}
+	gid, found := p.RDMA.GIDs.Value.Best()
+	if !found {
+		return nil, errNoGID
+	}
+	nic := &NIC{Host: host, Port: p, Rail: b.Rail(p), GID: gid, ToS: s.ToS}
+	if want := b.DSCP(p); nic.ToS == nil && want.Source > baseline.Split {
+		nic.ToS = new(want.Value.ToS())
+	} else if forced, ok := p.RDMA.TrafficClass.Get(); nic.ToS == nil && ok {
+		nic.ToS = &forced
+	}
+	if far, cabled := b.Topo.Peer(p); cabled && !far.Station {
+		nic.Leaf = far.Place.Device
+	}
+	if s.GPU {
+		if nic.GPU = nearestGPU(p); nic.GPU == "" {
+			return nil, errNoGPU
+		}
+	}
+	return nic, nil
+}
+
+type skipReason string
+
+func (r skipReason) Error() string { return string(r) }
+
+const (
+	errLinkDown skipReason = "its link is down"
+	errNoGID    skipReason = "it has no routable RoCE v2 GID"
+	errNoGPU    skipReason = "nvidia-smi shows no GPU whose distance from it is known"
+)
+
+// numberRails gives a rail to each NIC that no design does. If hosts share device names, the name decides, so that
+// one missing NIC shifts no other; otherwise the position in the host does.
+func numberRails(nics []*NIC) {
+	names, perHost, most := map[string]bool{}, map[string]int{}, 0
+	for _, n := range nics {
+		names[n.Port.Name] = true
+		perHost[n.Host]++
+		most = max(most, perHost[n.Host])
+	}
+	sorted, position := fabric.SortedNames(names), map[string]int{}
+	for _, n := range nics {
+		if n.Rail < 0 && len(sorted) == most {
+			n.Rail = slices.Index(sorted, n.Port.Name)
+		} else if n.Rail < 0 {
+			n.Rail = position[n.Host]
+		}
+		position[n.Host]++
+	}
+}
+
+// nearestGPU returns the perftest option for the GPU that is the fewest PCIe hops from a port, or "".
+func nearestGPU(p *fabric.Port) (option string) {
+	gpus, nearest := p.Device.GPUs, 0
+	for _, name := range gpus.Names() {
+		gpu := gpus[name]
+		nearness := 1 + slices.Index([]string{"SYS", "NODE", "PHB", "PXB", "PIX"}, gpu.Distance[p.HCAName()].Value)
+		if nearness = cmp.Or(nearness, sharedBridges(p.Device, p.PCI().Value, gpu.PCI.Value)); len(gpus) == 1 {
+			nearness = 1
+		}
+		if nearness <= nearest {
+			continue
+		}
+		// CUDA may number GPUs in another order than nvidia-smi, so the address is safer.
+		if nearest, option = nearness, "--use_cuda="+name; gpu.PCI.Has() {
+			option = "--use_cuda_bus_id=" + string(gpu.PCI.Value)
+		}
+	}
+	return option
+}
+
+func sharedBridges(d *fabric.Device, a, b fabric.PCIAddress) (shared int) {
+	above := func(address fabric.PCIAddress) (bridges []fabric.PCIAddress) {
+		for {
+			if address = d.PCI.Find(string(address)).Parent.Value; address == "" || slices.Contains(bridges, address) {
+				return bridges
+			}
+			bridges = append(bridges, address)
+		}
+	}
+	aboveB := above(b)
+	for _, bridge := range above(a) {
+		if slices.Contains(aboveB, bridge) {
+			shared++
+		}
+	}
+	return shared
+}

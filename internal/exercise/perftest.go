@@ -1,0 +1,213 @@
+package exercise
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/joblog"
+	"rocectl/internal/roce"
+	"rocectl/internal/source"
+)
+
+// Perftest says how to run perftest.
+type Perftest struct {
+	Shell      Shell
+	Dir        string // that holds the programs on the hosts; "" if they are on the PATH
+	Duration   time.Duration
+	Grace      time.Duration // what a run may take besides Duration
+	Size       roce.Bytes
+	QueuePairs int
+	TCPPort    int  // the first of those on which the ends meet
+	ByName     bool // they meet at the receiver's host name, not its RoCE address
+}
+
+// Validate refuses settings that perftest would, or that cannot be bounded.
+func (t *Perftest) Validate() error {
+	switch {
+	case t.Duration < time.Second || t.Duration > time.Hour:
+		return errors.New("--duration must be from 1s to 1h")
+	case t.Grace < time.Second || t.Grace > time.Hour:
+		return errors.New("--grace must be from 1s to 1h")
+	case t.Size < 1 || t.Size > roce.GiB:
+		return errors.New("--size must be from 1 byte to 1GiB")
+	case t.QueuePairs < 1 || t.QueuePairs > 1024:
+		return errors.New("--qps must be from 1 to 1024")
+	case t.TCPPort < 1024 || t.TCPPort > 1<<16-MaxSenders:
+		return fmt.Errorf("--tcp-port must be from 1024 to %d", 1<<16-MaxSenders)
+	}
+	return nil
+}
+
+// load is one kind of perftest run.
+type load struct {
+	program string
+	options []string
+	limit   time.Duration
+}
+
+func (t *Perftest) bandwidth() load {
+	options := []string{"-s", fmt.Sprint(int64(t.Size)), "-q", strconv.Itoa(t.QueuePairs), "-D", strconv.Itoa(seconds(t.Duration)), "--report_gbits"}
+	// The queue pairs share the default window of 128 messages, which bounds the wait for the last of them.
+	return load{"ib_write_bw", append(options, "-t", strconv.Itoa(max(128/t.QueuePairs, 8))), t.Duration + t.Grace}
+}
+
+// latency reads from GPU memory, as perftest cannot poll it for writes.
+func (t *Perftest) latency(p Pair) load {
+	if p.From.GPU != "" {
+		return load{"ib_read_lat", []string{"-n", "200"}, t.Grace}
+	}
+	return load{"ib_write_lat", []string{"-n", "200"}, t.Grace}
+}
+
+// probe sends a few messages that fill packets of the given payload.
+func (t *Perftest) probe(payload roce.MTU) load {
+	return load{"ib_write_bw", []string{"-s", "8192", "-n", "5", "-m", fmt.Sprint(payload), "--report_gbits"}, t.Grace}
+}
+
+// commands returns the server, which receives, and the client. Without rdma_cm, --tclass sets the ToS as NCCL does.
+func (t *Perftest) commands(p Pair, l load, port int) (server, client program) {
+	words := func(n *NIC) []string {
+		hca, number := fabric.SplitPortName(n.Port.Name)
+		words := []string{path.Join(t.Dir, l.program), "-d", hca, "-i", strconv.Itoa(number), "-x", strconv.Itoa(n.GID.Index), "-p", strconv.Itoa(port), "-F"}
+		if n.ToS != nil {
+			words = append(words, fmt.Sprint("--tclass=", *n.ToS))
+		}
+		if n.GPU != "" {
+			words = append(words, n.GPU)
+		}
+		return append(words, l.options...)
+	}
+	meet := p.To.GID.Addr.String()
+	if t.ByName || !p.To.GID.Addr.Is4() { // older releases meet over IPv4 only
+		meet = p.To.Host
+	}
+	return program{words(p.To), port}, program{words: append(words(p.From), meet)}
+}
+
+// Command returns what the sender of a pair runs to measure bandwidth.
+func (t *Perftest) Command(p Pair) string {
+	_, client := t.commands(p, t.bandwidth(), t.TCPPort)
+	return commandLine(client.words)
+}
+
+// outcome is one run between two NICs.
+type outcome struct {
+	run *fabric.Benchmark // nil if err is not
+	err error             // why it could not be run, which says nothing of the fabric
+}
+
+func (o outcome) passed() bool { return o.run != nil && o.run.Failure == nil }
+
+// run runs pairs that share their receiver. All senders connect first, so that they start together.
+func (t *Perftest) run(ctx context.Context, l load, pairs ...Pair) []outcome {
+	servers, clients, senders := make([]program, len(pairs)), make([]program, len(pairs)), make([]*session, len(pairs))
+	for i, p := range pairs {
+		servers[i], clients[i] = t.commands(p, l, t.TCPPort+i)
+		senders[i] = t.Shell.open(ctx, p.From.Host, clients[i:i+1], l.limit)
+	}
+	receiver := t.Shell.open(ctx, pairs[0].To.Host, servers, l.limit+t.Grace)
+	all := append(slices.Clone(senders), receiver)
+	each(all, func(s *session) {
+		if !s.reach(ctx, s.connected, connectLimit) {
+			s.stop()
+		}
+	})
+	if ctx.Err() == nil {
+		receiver.start()
+	}
+	listening := receiver.reach(ctx, receiver.started, t.Grace)
+	if listening && ctx.Err() == nil {
+		each(senders, func(s *session) {
+			s.start()
+			s.reach(ctx, s.done, l.limit+stopLimit)
+		})
+	}
+	each(all, (*session).stop)
+
+	outcomes := make([]outcome, len(pairs))
+	for i, p := range pairs {
+		switch o := &outcomes[i]; {
+		case ctx.Err() != nil:
+			o.err = context.Cause(ctx)
+		case !listening && receiver.err != nil:
+			o.err = receiver.err
+		case !listening:
+			o.err = fmt.Errorf("%s: %s did not start: %s", p.To.Host, l.program, lastWords(receiver.outputs...))
+		case senders[i].err != nil:
+			o.err = senders[i].err
+		default:
+			*o = parsePerftest(p, clients[i], senders[i].outputs[0])
+			if o.err != nil && receiver.err == nil && receiver.outputs[i].status == 1 {
+				o.err = fmt.Errorf("%w; %s: %s", o.err, p.To.Host, lastWords(receiver.outputs[i]))
+			}
+		}
+	}
+	return outcomes
+}
+
+func each[T any](items []T, do func(T)) {
+	var group sync.WaitGroup
+	for _, item := range items {
+		group.Go(func() { do(item) })
+	}
+	group.Wait()
+}
+
+// parse reads a program's output as any saved output would be read.
+func parse(name, host string, words []string, out output) []*fabric.Benchmark {
+	b := source.FromText(name, out.text, words...)
+	b.Device.Name, b.At.Time, b.Status, b.Prompt.Text = host, time.Now(), out.status, commandLine(words)
+	if out.status == killed {
+		b.Status = timedOut
+	}
+	joblog.Read(b)
+	return b.Evidence.Benchmarks
+}
+
+func parsePerftest(p Pair, client program, out output) outcome {
+	name := path.Base(client.words[0])
+	runs := parse(fmt.Sprintf("%s %s", name, p), p.From.Host, client.words, out)
+	if len(runs) != 1 || runs[0].Failure == nil && len(runs[0].Rows) == 0 || runs[0].Failure != nil && runs[0].Failure.Kind == fabric.FailedOther {
+		said := lastWords(out)
+		if strings.Contains(said, "Couldn't connect to") {
+			said += " (the ends meet over TCP; --by-name uses the host's name for that)"
+		}
+		return outcome{err: fmt.Errorf("%s: %s failed: %s", p.From.Host, name, said)}
+	}
+	run := runs[0]
+	if run.Failure != nil && run.Failure.Kind == fabric.FailedTimeout && !run.Remote.IsValid() {
+		return outcome{err: fmt.Errorf("%s: %s did not get as far as sending; TCP to %s may be blocked (see --by-name), or --grace too short",
+			p.From.Host, name, client.words[len(client.words)-1])}
+	}
+	run.Hosts, run.Local, run.Remote = []string{p.From.Host, p.To.Host}, p.From.GID.Addr, p.To.GID.Addr
+	// A run of fixed duration in which nothing completed prints a row of zeros.
+	if run.Failure == nil && run.Rows[0].Gbps+run.Rows[0].Microseconds == 0 {
+		run.Failure, run.Rows = &fabric.BenchmarkFailure{Kind: fabric.FailedTimeout, Origin: run.Rows[0].Origin}, nil
+	}
+	return outcome{run: run}
+}
+
+// lastWords returns the end of what the first program to say anything printed, less perftest's tables and banners.
+func lastWords(outputs ...output) string {
+	for _, out := range outputs {
+		var kept []string
+		for line := range strings.Lines(out.text) {
+			if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "-*#") && !strings.Contains(line, " : ") {
+				kept = append(kept, fmt.Sprintf("%.200s", line))
+			}
+		}
+		if len(kept) > 0 {
+			return strings.Join(kept[max(len(kept)-3, 0):], "; ")
+		}
+	}
+	return fmt.Sprint("exit status ", cmp.Or(outputs...).status)
+}

@@ -1,0 +1,88 @@
+package exercise
+
+import (
+	"context"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"rocectl/internal/testenv"
+)
+
+// here is a Shell on which every host is this machine.
+func here(t *testing.T) Shell {
+	testenv.Program(t, "timeout")
+	testenv.Program(t, "stdbuf")
+	return func(ctx context.Context, _, script string, stdin io.Reader, stdout io.Writer) error {
+		cmd := exec.CommandContext(ctx, "sh", "-c", script)
+		cmd.Stdin, cmd.Stdout = stdin, stdout
+		return cmd.Run()
+	}
+}
+
+func shell(script string) program { return program{words: []string{"sh", "-c", script}} }
+
+func finished(t *testing.T, limit time.Duration, programs ...program) *session {
+	s := here(t).open(t.Context(), "h", programs, limit)
+	s.start()
+	s.reach(t.Context(), s.done, time.Minute)
+	s.stop()
+	return s
+}
+
+func TestSessionKeepsOutputsApartAndBoundsEach(t *testing.T) {
+	s := finished(t, time.Second, shell("echo one; exec sleep 600"), shell("printf two >&2; exit 3"), program{words: []string{"echo", "$(id) 'a b'"}})
+	if s.err != nil {
+		t.Fatal(s.err)
+	}
+	for i, want := range []output{{"one", timedOut}, {"two", 3}, {"$(id) 'a b'", 0}} {
+		if got := s.outputs[i]; strings.TrimSpace(got.text) != want.text || got.status != want.status {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+}
+
+func TestClosingASessionEndsItsPrograms(t *testing.T) {
+	file := t.TempDir() + "/pid"
+	s := here(t).open(t.Context(), "h", []program{shell("echo $$ >" + file + "; exec sleep 600")}, time.Hour)
+	s.start()
+	var pid int
+	for pid == 0 && !s.reach(t.Context(), s.done, 10*time.Millisecond) {
+		text, _ := os.ReadFile(file)
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+	}
+	if s.stop(); pid == 0 || syscall.Kill(pid, 0) == nil {
+		t.Errorf("process %d is still there, or never was", pid)
+	}
+}
+
+func TestNothingRunsBeforeStart(t *testing.T) {
+	file := t.TempDir() + "/ran"
+	s := here(t).open(t.Context(), "h", []program{{words: []string{"touch", file}}}, time.Minute)
+	s.reach(t.Context(), s.connected, time.Minute)
+	s.stop()
+	if _, err := os.Stat(file); err == nil || s.err == nil {
+		t.Errorf("it ran: %v", s.err)
+	}
+}
+
+func TestAPortInUseIsRefused(t *testing.T) {
+	if _, err := os.Stat("/proc/net/tcp"); err != nil {
+		t.Skip("hosts run Linux")
+	}
+	other, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	s := finished(t, time.Minute, program{[]string{"true"}, other.Addr().(*net.TCPAddr).Port})
+	if s.err == nil || !strings.Contains(s.err.Error(), "is in use") {
+		t.Errorf("got %v", s.err)
+	}
+}
