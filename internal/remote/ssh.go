@@ -119,16 +119,31 @@ func (s SSH) Run(ctx context.Context, host, script string) Result {
 	if s.Sudo {
 		shell = "sudo -n " + shell
 	}
-	return s.ssh(ctx, host, "exec sh -c 'exec "+shell+"'", fmt.Sprintf(guarded, Quote(script)))
+	// The stream stays open. If a write fails, ssh's own status says why.
+	return s.ssh(ctx, host, "exec sh -c 'exec "+shell+"'", func(w io.WriteCloser) { fmt.Fprintf(w, guarded, Quote(script)) }, nil)
+}
+
+// Converse runs a script that reads stdin, and passes on its output as it comes.
+// Nothing signals the script: it must end when its input does.
+func (s SSH) Converse(ctx context.Context, host, script string, stdin io.Reader, stdout io.Writer) error {
+	line := `sh -c 'read -r script; eval "$(printf %b "$script")"'`
+	if s.Sudo {
+		line = "sudo -n " + line
+	}
+	return s.ssh(ctx, host, "exec "+line, func(w io.WriteCloser) {
+		defer w.Close()
+		fmt.Fprintln(w, strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(script))
+		_, _ = io.Copy(w, stdin) // if this fails, ssh's own status says why
+	}, stdout).Err
 }
 
 // Command gives one line to a device's own command interpreter, as a switch needs. Sudo does not apply.
 func (s SSH) Command(ctx context.Context, host, line string) Result {
-	return s.ssh(ctx, host, line, "")
+	return s.ssh(ctx, host, line, nil, nil)
 }
 
-// ssh runs line. Input, if there is any, is sent and the stream then held open.
-func (s SSH) ssh(ctx context.Context, host, line, input string) Result {
+// ssh runs line. If they are not nil, input writes its standard input, and output takes the place of Result.Stdout.
+func (s SSH) ssh(ctx context.Context, host, line string, input func(io.WriteCloser), output io.Writer) Result {
 	if err := CheckHost(host); err != nil {
 		return Result{Host: host, Exit: -1, Err: err}
 	}
@@ -140,7 +155,7 @@ func (s SSH) ssh(ctx context.Context, host, line, input string) Result {
 
 	stdout, stderr := &bounded{full: abort}, &bounded{full: abort}
 	cmd := exec.CommandContext(ctx, "ssh", "-T", "-o", "BatchMode=yes", "--", host, line)
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.Stdout, cmd.Stderr = cmp.Or[io.Writer](output, stdout), stderr
 	// A session of its own keeps a jump host's ssh from prompting, and lets one signal end it too.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -162,8 +177,8 @@ func (s SSH) ssh(ctx context.Context, host, line, input string) Result {
 	return r
 }
 
-func feed(cmd *exec.Cmd, input string) error {
-	if input == "" {
+func feed(cmd *exec.Cmd, input func(io.WriteCloser)) error {
+	if input == nil {
 		return cmd.Run()
 	}
 	stdin, err := cmd.StdinPipe()
@@ -173,7 +188,7 @@ func feed(cmd *exec.Cmd, input string) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _, _ = io.WriteString(stdin, input) }() // if this fails, ssh's own status says why
+	go input(stdin)
 	return cmd.Wait()
 }
 

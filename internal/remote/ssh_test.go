@@ -100,3 +100,12 @@ func TestQuoteSurvivesTheShell(t *testing.T) {
 		}
 	})
 }
+
+func TestConverseLeavesTheInputToTheScript(t *testing.T) {
+	localSSH(t)
+	var out strings.Builder
+	err := SSH{}.Converse(t.Context(), "a", "printf '%s\\n' \"$HOST\" 'x\\ty'\ncat", strings.NewReader("one\ntwo\n"), &out)
+	if err != nil || out.String() != "a\nx\\ty\none\ntwo\n" {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+}
