@@ -43,6 +43,7 @@ type Summary struct {
 // JobSummary is one job over the seeds in which it did its work.
 type JobSummary struct {
 	Name         string `json:"name"`
+	Background   bool   `json:"background,omitempty"`
 	Completed    int    `json:"completed"` // runs
 	StepMicros   Range  `json:"step_time_us,omitzero"`
 	FCT99Micros  Range  `json:"fct_p99_us,omitzero"`
@@ -86,7 +87,7 @@ func summariseJob(runs []*Result, job int) JobSummary {
 		}
 	}
 	return JobSummary{
-		Name: runs[0].Jobs[job].Name, Completed: len(done),
+		Name: runs[0].Jobs[job].Name, Completed: len(done), Background: runs[0].Jobs[job].State == workload.Background,
 		StepMicros:   RangeOf(done, func(j result) float64 { return j.Steps.Mean.Micros() }),
 		FCT99Micros:  RangeOf(done, func(j result) float64 { return j.FCT.P99.Micros() }),
 		GoodputGbps:  RangeOf(done, func(j result) float64 { return j.GoodputGbps }),

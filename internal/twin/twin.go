@@ -32,6 +32,8 @@ type Result struct {
 	Variant string            `json:"variant,omitempty"`
 	Seed    uint64            `json:"seed"`
 	Jobs    []workload.Result `json:"jobs"`
+	// StandIn names what was simulated in place of something unpublished, if anything was.
+	StandIn string `json:"stand_in,omitempty"`
 	*engine.Report
 }
 
@@ -44,6 +46,15 @@ func (r *Result) OK() bool {
 func (e Experiment) Check() error {
 	_, _, err := e.prepare()
 	return err
+}
+
+// Bytes returns the payload that the experiment's jobs will move.
+func (e Experiment) Bytes() (int64, error) {
+	_, jobs, err := e.prepare()
+	if err != nil {
+		return 0, err
+	}
+	return jobs.Bytes(), nil
 }
 
 func (e Experiment) prepare() (*engine.Sim, *workload.Set, error) {
@@ -72,7 +83,18 @@ func (e Experiment) run(ctx context.Context, progress func(share float64)) (*Res
 	if err != nil {
 		return nil, err
 	}
-	return &Result{e.Variant, e.Seed, jobs.Results(), report}, nil
+	return &Result{e.Variant, e.Seed, jobs.Results(), standIn(e.Network), report}, nil
+}
+
+func standIn(n *engine.Network) string {
+	for _, node := range n.Nodes {
+		for i := range node.Ports {
+			if node.Ports[i].NIC.Control == engine.ControlSwift {
+				return "Swift (SIGCOMM 2020) stands in for Spectrum-X's congestion control, which is not public."
+			}
+		}
+	}
+	return ""
 }
 
 // Batch says how to run many experiments.

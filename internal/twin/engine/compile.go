@@ -61,6 +61,9 @@ func New(network *Network, options Options) (*Sim, error) {
 	if err := network.validate(); err != nil {
 		return nil, err
 	}
+	if ports := 2 * len(network.Links); options.Samples > maxPoints/max(ports, 1) {
+		return nil, fmt.Errorf("%d samples of %d ports: the limit is %d points in all", options.Samples, ports, maxPoints)
+	}
 	options.Limit = min(cmp.Or(options.Limit, DefaultLimit), MaxTime)
 	s := &Sim{
 		network: network,

@@ -54,8 +54,9 @@ type portDetail struct {
 	spilled      int64 // frame bytes sent that no class counts any more
 	stoppedSince Time  // when paused or starved last changed
 	stoppedFor   Time
-	refreshAt    Time // when the scheduled refreshDue event fires
-	toldAt       Time // when the last pause frame left
+	marks, drops uint32 // since the last sample
+	refreshAt    Time   // when the scheduled refreshDue event fires
+	toldAt       Time   // when the last pause frame left
 	peakEver     int32
 	told         uint8 // priorities that the peer was last told to stop
 	paused       uint8 // priorities that the peer has stopped
@@ -261,6 +262,7 @@ func (s *Sim) reject(p *port, pkt *packet) {
 
 func (s *Sim) drop(p *port, pkt *packet, reason DropReason) {
 	p.counters[pkt.priority].Drops[reason]++
+	p.drops++
 	s.stats.Drops++
 	s.stats.DropsByReason[reason]++
 	if pkt.kind == dataFrame {

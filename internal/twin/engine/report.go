@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"strings"
 
 	"rocectl/internal/roce"
 )
@@ -52,6 +55,25 @@ type Stats struct {
 	RTT99     Time `json:"rtt_p99_us,omitempty"`
 }
 
+// Add adds another run's counts. Round trips do not add, and are left as they are.
+func (s *Stats) Add(o Stats) {
+	s.DataPacketHops += o.DataPacketHops
+	s.Drops += o.Drops
+	s.DropsByReason.add(o.DropsByReason)
+	s.PauseFrames += o.PauseFrames
+	s.Marks += o.Marks
+	s.CNPs += o.CNPs
+	s.Retransmits += o.Retransmits
+	s.Timeouts += o.Timeouts
+	s.WatchdogEvents += o.WatchdogEvents
+	s.FailedQueuePairs += o.FailedQueuePairs
+	s.SentBytes += o.SentBytes
+	s.ReceivedBytes += o.ReceivedBytes
+	s.DroppedBytes += o.DroppedBytes
+	s.InFlightBytes += o.InFlightBytes
+	s.AcknowledgedBytes += o.AcknowledgedBytes
+}
+
 // DropReason says why a packet was dropped.
 type DropReason uint8
 
@@ -80,6 +102,23 @@ func (d Drops) Total() (n int64) {
 		n += count
 	}
 	return n
+}
+
+func (d *Drops) add(o Drops) {
+	for reason, count := range o {
+		d[reason] += count
+	}
+}
+
+// String lists the reasons that occurred, as in "3 tail, 1 crc", or is "0".
+func (d Drops) String() string {
+	var parts []string
+	for reason, count := range d {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %v", count, DropReason(reason)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "0")
 }
 
 // MarshalJSON writes an object of the reasons that occurred.
@@ -145,9 +184,7 @@ func (p *Priorities) Sum() (sum PriorityCounters) {
 		sum.RxPauseTime += c.RxPauseTime
 		sum.Marks += c.Marks
 		sum.WatchdogEvents += c.WatchdogEvents
-		for reason, n := range c.Drops {
-			sum.Drops[reason] += n
-		}
+		sum.Drops.add(c.Drops)
 	}
 	return sum
 }
@@ -234,7 +271,7 @@ func (s *Sim) reportPort(p *port) PortReport {
 	if p.nic != nil {
 		r.NIC = new(p.nic.counters)
 	}
-	if len(s.sampler.rows) > 0 && (p.sent() > 0 || r.Stopped > 0) {
+	if len(s.sampler.rows) > 0 && (p.sent() > 0 || r.Stopped > 0 || r.Priorities.Sum().Drops.Total() > 0) {
 		r.Series = s.sampler.series(int(p.id), s.now)
 	}
 	return r

@@ -10,13 +10,16 @@ type Series struct {
 	QueueBytes []int32   `json:"queue_bytes"` // deepest within the interval; always 0 on a NIC
 	Gbps       []float64 `json:"gbps"`        // frame bits sent
 	Paused     []float64 `json:"paused"`      // share of the interval in which pause or lack of credit stopped a priority
+	Marks      []uint32  `json:"ecn_marks"`
+	Drops      []uint32  `json:"drops"`
 }
 
-// point is a port's running totals at the end of an interval, and its deepest queue within it.
+// point is a port's running totals at the end of an interval, and its deepest queue, marks and drops within it.
 type point struct {
-	sent    int64
-	stopped Time
-	peak    int32
+	sent         int64
+	stopped      Time
+	peak         int32
+	marks, drops uint32
 }
 
 // sampler keeps a bounded history of a run of unknown length: when it is full, neighbouring
@@ -55,7 +58,8 @@ func (s *Sim) recordRow() {
 	}
 	for i := range s.ports {
 		p := &s.ports[i]
-		row[i] = point{p.sent(), s.stoppedTime(p), p.peak}
+		row[i] = point{p.sent(), s.stoppedTime(p), p.peak, p.marks, p.drops}
+		p.marks, p.drops = 0, 0
 		p.peakEver, p.peak = max(p.peakEver, p.peak), p.queued
 	}
 	sm.rows = append(sm.rows, row)
@@ -67,6 +71,8 @@ func (sm *sampler) halve() {
 		earlier, later := sm.rows[2*r], sm.rows[2*r+1]
 		for i := range later {
 			later[i].peak = max(later[i].peak, earlier[i].peak)
+			later[i].marks += earlier[i].marks
+			later[i].drops += earlier[i].drops
 		}
 		sm.rows[r], sm.spare = later, append(sm.spare, earlier)
 	}
@@ -75,11 +81,11 @@ func (sm *sampler) halve() {
 
 func (sm *sampler) series(port int, end Time) *Series {
 	n := len(sm.rows)
-	out := &Series{make([]int32, n), make([]float64, n), make([]float64, n)}
+	out := &Series{make([]int32, n), make([]float64, n), make([]float64, n), make([]uint32, n), make([]uint32, n)}
 	var before point
 	for r, row := range sm.rows {
 		span, now := float64(min(sm.interval, end-Time(r)*sm.interval)), row[port]
-		out.QueueBytes[r] = now.peak
+		out.QueueBytes[r], out.Marks[r], out.Drops[r] = now.peak, now.marks, now.drops
 		out.Gbps[r] = math.Round(float64(now.sent-before.sent)*8e3/span*100) / 100
 		out.Paused[r] = math.Round(float64(now.stopped-before.stopped)/span*1e4) / 1e4
 		before = now

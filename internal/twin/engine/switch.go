@@ -174,6 +174,7 @@ func (s *Sim) mark(p *port, queue uint8, pkt *packet) {
 	if depth > curve.Max || s.random.Float64()*float64(curve.Max-curve.Min) < curve.Probability*float64(depth-curve.Min) {
 		pkt.flags |= flagCE
 		p.counters[pkt.priority].Marks++
+		p.marks++
 		s.stats.Marks++
 	}
 }

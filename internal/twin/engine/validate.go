@@ -15,6 +15,7 @@ const (
 	MaxSwitches   = 2048
 	MaxQueuePairs = 1 << 20
 	MaxBuffer     = 1 << 30 // bytes, of any one buffer
+	maxPoints     = 1 << 24 // of all time series together
 	maxMTU        = 16384
 	minRate       = 1e6 // bits per second
 	maxRate       = 1e14

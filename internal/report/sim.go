@@ -1,0 +1,224 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"rocectl/internal/roce"
+	"rocectl/internal/twin"
+	"rocectl/internal/twin/engine"
+	"rocectl/internal/twin/workload"
+)
+
+// Sim is what the twin made of some runs.
+type Sim struct {
+	Version Version `json:"version"`
+	Title   string  `json:"title,omitempty"`
+	// Stats hides those of Result. Over several runs it has their sums, and no round trips.
+	Stats        engine.Stats   `json:"stats"`
+	Summary      []twin.Summary `json:"summary"`
+	*twin.Result                // if there was one run
+	Runs         []*twin.Result `json:"runs,omitempty"` // if there were several
+}
+
+// NewSim summarises results. There may be none, as in a shard beyond the last run.
+func NewSim(title string, results []*twin.Result) *Sim {
+	s := &Sim{Title: title, Summary: twin.Summarise(results)}
+	if len(results) == 1 {
+		s.Result, s.Stats = results[0], results[0].Stats
+		return s
+	}
+	s.Runs = results
+	for _, r := range results {
+		s.Stats.Add(r.Stats)
+	}
+	return s
+}
+
+// Results returns every run, whether there was one or several.
+func (s *Sim) Results() []*twin.Result {
+	if s.Result != nil {
+		return []*twin.Result{s.Result}
+	}
+	return s.Runs
+}
+
+// detailedVariants is the most variants whose ports are shown as text.
+const detailedVariants = 4
+
+// Print implements Document.
+func (s *Sim) Print(p *Printer) {
+	results := s.Results()
+	p.Line(Strong.Of("%s", cmp.Or(s.Title, "The twin")), Faint.Of("  simulated; runs: %d, data-packet hops: %d", len(results), s.Stats.DataPacketHops))
+	if len(results) == 0 {
+		return
+	}
+	p.Line()
+	printSimSummary(p, s.Summary)
+	if i := slices.IndexFunc(results, func(r *twin.Result) bool { return r.StandIn != "" }); i >= 0 {
+		p.Line(Faint.Of("%s", results[i].StandIn))
+	}
+	for _, summary := range s.Summary {
+		// One run speaks for its variant: the first that went wrong, else the first.
+		runs := slices.DeleteFunc(slices.Clone(results), func(r *twin.Result) bool { return r.Variant != summary.Variant })
+		r := runs[max(slices.IndexFunc(runs, func(r *twin.Result) bool { return !r.OK() }), 0)]
+		if detailed := len(s.Summary) <= detailedVariants; detailed || !r.OK() {
+			printRun(p, r, detailed)
+		}
+	}
+}
+
+// printSimSummary writes a row for each job of each variant: means over seeds, with their ranges.
+func printSimSummary(p *Printer, summaries []twin.Summary) {
+	rows := [][]Span{simHeading("VARIANT", "JOB", "DONE", "STEP us", "FCT p99 us", "GOODPUT Gb/s", "BUSBW GB/s", "PAUSES", "MARKS", "DROPS", "RESENT")}
+	for _, s := range summaries {
+		for i, j := range s.Jobs {
+			done := Plain.Of("%d/%d", j.Completed, s.Runs)
+			if j.Completed < s.Runs && !j.Background {
+				done.Style = Bad
+			}
+			row := append(Cells("", j.Name), done)
+			row = append(row, Cells(simRange(j.StepMicros), simRange(j.FCT99Micros), simRange(j.GoodputGbps), simRange(j.BusBandwidth), "", "", "", "")...)
+			if i == 0 {
+				row[0] = Strong.Of("%s", s.Variant)
+				copy(row[len(row)-4:], Cells(simMean(s.PauseFrames), simMean(s.Marks), simMean(s.Drops), simMean(s.Retransmits)))
+			}
+			rows = append(rows, row)
+		}
+	}
+	p.Table("", withoutEmptyColumns(rows))
+}
+
+func simHeading(names ...string) []Span {
+	row := Cells(names...)
+	for i := range row {
+		row[i].Style = Faint
+	}
+	return row
+}
+
+// withoutEmptyColumns drops each column that has nothing but its heading.
+func withoutEmptyColumns(rows [][]Span) [][]Span {
+	for column := len(rows[0]) - 1; column >= 0; column-- {
+		if !slices.ContainsFunc(rows[1:], func(row []Span) bool { return row[column].Text != "" }) {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], column, column+1)
+			}
+		}
+	}
+	return rows
+}
+
+// simNumber keeps four significant digits, or all that come before the point.
+func simNumber(v float64) string {
+	decimals := 0
+	if v != 0 {
+		decimals = min(max(3-int(math.Floor(math.Log10(math.Abs(v)))), 0), 3)
+	}
+	return strconv.FormatFloat(v, 'f', decimals, 64)
+}
+
+func simMean(r twin.Range) string { return fmt.Sprintf("%.0f", math.Ceil(r.Mean)) }
+
+func simRange(r twin.Range) string {
+	switch low, high := simNumber(r.Min), simNumber(r.Max); {
+	case r == twin.Range{}:
+		return ""
+	case low == high:
+		return low
+	default:
+		return fmt.Sprintf("%s (%s to %s)", simNumber(r.Mean), low, high)
+	}
+}
+
+func printRun(p *Printer, r *twin.Result, detailed bool) {
+	name, outcome := fmt.Sprintf("Seed %d", r.Seed), Plain.Of("%s at %v", r.Outcome, r.Elapsed)
+	if r.Variant != "" {
+		name = fmt.Sprintf("%s, seed %d", r.Variant, r.Seed)
+	}
+	if !r.OK() {
+		outcome.Style = Bad
+	}
+	p.Line()
+	p.Line(Strong.Of("%s: ", name), outcome)
+	for _, j := range r.Jobs {
+		printSimJob(p, j, detailed)
+	}
+	if len(r.Waits) > 0 {
+		if r.Outcome == engine.Deadlocked {
+			p.Linef("  These ports wait for each other in a cycle:")
+		} else {
+			p.Linef("  The longest chain of stopped ports:")
+		}
+	}
+	for _, w := range r.Waits {
+		p.Linef("    %s is stopped by %s in priority %d", w.Port, w.On, w.Priority)
+	}
+	if detailed {
+		printSimPorts(p, r)
+	}
+}
+
+// listedFlows is the most flows of a job that text names.
+const listedFlows = 8
+
+func printSimJob(p *Printer, j workload.Result, detailed bool) {
+	if j.State == workload.Failed || j.State == workload.Unfinished {
+		p.Line(Plain.Of("  %s: ", j.Name), Bad.Of("%s", j.State))
+	} else if fct := j.FCT; detailed && fct.Count > 0 {
+		p.Linef("  %s: completion times p50 %v, p99 %v, max %v, of %d", j.Name, fct.P50, fct.P99, fct.Max, fct.Count)
+	}
+	for _, f := range j.Failures[:min(len(j.Failures), listedFlows)] {
+		p.Linef("    %s gave up on %s at %v", f.From, f.To, f.At)
+	}
+	if more := len(j.Failures) - listedFlows; more > 0 {
+		p.Linef("    and %d more", more)
+	}
+	if !detailed || len(j.Flows) < 2 || len(j.Flows) > listedFlows {
+		return
+	}
+	var rows [][]Span
+	for _, f := range j.Flows {
+		if f.FCT > 0 {
+			rows = append(rows, Cells(fmt.Sprintf("%s to %s", f.From, f.To), f.FCT.String(), simNumber(f.GoodputGbps)+" Gb/s"))
+		}
+	}
+	p.Table("    ", rows)
+}
+
+func printSimPorts(p *Printer, r *twin.Result) {
+	rows := [][]Span{simHeading("PORT", "TO", "PEAK QUEUE", "STOPPED", "PAUSES OUT/IN", "MARKS", "DROPS", "QUEUE OVER TIME")}
+	var deepest roce.Bytes
+	for i := range r.Ports {
+		deepest = max(deepest, r.Ports[i].PeakQueue)
+	}
+	for i := range r.Ports {
+		port := &r.Ports[i]
+		sum := port.Priorities.Sum()
+		rows = append(rows, Cells(port.End.String(), port.Peer.Node, simBytes(port.PeakQueue),
+			fmt.Sprintf("%.0f%%", 100*float64(port.Stopped)/float64(max(r.Elapsed, 1))),
+			fmt.Sprintf("%d/%d", sum.TxPauses, sum.RxPauses), strconv.FormatInt(sum.Marks, 10), sum.Drops.String(), queueSparkline(port.Series, deepest)))
+	}
+	if len(rows) > 1 {
+		p.Table("  ", withoutEmptyColumns(rows))
+	}
+}
+
+func simBytes(n roce.Bytes) string { return fmt.Sprintf("%.0f KB", float64(n)/1000) }
+
+// queueSparkline draws a queue's depth against the deepest of the run's.
+func queueSparkline(s *engine.Series, deepest roce.Bytes) string {
+	const mostCells = 32
+	if s == nil || deepest == 0 {
+		return ""
+	}
+	levels, peak := []rune("▁▂▃▄▅▆▇█"), int64(deepest)
+	var line []rune
+	for cell := range slices.Chunk(s.QueueBytes, (len(s.QueueBytes)+mostCells-1)/mostCells) {
+		line = append(line, levels[(int64(slices.Max(cell))*int64(len(levels)-1)+peak/2)/peak])
+	}
+	return string(line)
+}
