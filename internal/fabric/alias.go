@@ -6,13 +6,13 @@ import (
 	"unicode"
 )
 
-// aliases maps the keys that sources used for a device's interfaces and RDMA ports to their proper names.
-type aliases struct{ interfaces, rdma map[string]string }
+// aliases maps the keys that sources used for a device's interfaces, RDMA ports and PCI functions to their proper names.
+type aliases struct{ interfaces, rdma, pci map[string]string }
 
-func (a aliases) empty() bool { return len(a.interfaces)+len(a.rdma) == 0 }
+func (a aliases) empty() bool { return len(a.interfaces)+len(a.rdma)+len(a.pci) == 0 }
 
 func (d *Device) aliases() aliases {
-	a := aliases{map[string]string{}, map[string]string{}}
+	a := aliases{map[string]string{}, map[string]string{}, map[string]string{}}
 	proper := d.interfaceNames()
 	for key := range d.Interfaces {
 		name := proper[key]
@@ -32,6 +32,18 @@ func (d *Device) aliases() aliases {
 			if p := d.portForHint(key); p != nil {
 				a.rdma[key] = p.Name
 			}
+		}
+	}
+	for key := range d.PCI { // sysfs reaches a function through its RDMA device or netdev, without giving its address
+		if d.HCAs[key] == nil && d.Interfaces[key] == nil {
+			continue
+		}
+		address := d.HCAs.Find(key).PCI.Or(d.Interfaces.Find(key).PCI)
+		if p := d.Port(key); p != nil {
+			address = address.Or(p.PCI())
+		}
+		if address.Has() && string(address.Value) != key {
+			a.pci[key] = string(address.Value)
 		}
 	}
 	return a
@@ -133,7 +145,7 @@ func (a aliases) apply(seen []*Device) []*Device {
 	var renamed []*Device
 	for _, d := range seen {
 		rest := *d
-		rest.Interfaces, rest.RDMA = maps.Clone(d.Interfaces), maps.Clone(d.RDMA)
+		rest.Interfaces, rest.RDMA, rest.PCI = maps.Clone(d.Interfaces), maps.Clone(d.RDMA), maps.Clone(d.PCI)
 		renamed = append(renamed, &rest)
 		for _, key := range d.Interfaces.Names() {
 			if name, ok := a.interfaces[key]; ok {
@@ -149,6 +161,12 @@ func (a aliases) apply(seen []*Device) []*Device {
 			if name, ok := a.rdma[key]; ok {
 				renamed = append(renamed, &Device{At: d.At, RDMA: Parts[RDMAPort]{name: d.RDMA[key]}})
 				delete(rest.RDMA, key)
+			}
+		}
+		for _, key := range d.PCI.Names() {
+			if name, ok := a.pci[key]; ok {
+				renamed = append(renamed, &Device{At: d.At, PCI: Parts[PCIFunction]{name: d.PCI[key]}})
+				delete(rest.PCI, key)
 			}
 		}
 	}

@@ -94,15 +94,18 @@ func (s *scan) readSilence() {
 // readFailure records a command that gave no answer.
 func (s *scan) readFailure() {
 	const maxComplaint = 20 // lines; a Python traceback is the longest
-	if !s.ownCommand() && (s.Command != nil || !strings.Contains(s.Stem(), "lldp")) || s.read && s.Status == 0 {
+	lines := s.output(maxComplaint)
+	noDaemon := len(lines) > 0 && strings.Contains(lines[0].text, "/lldpd.socket") // which names its tool without a prompt
+	if !s.ownCommand() && !noDaemon || s.read && s.Status == 0 {
 		return
 	}
-	for _, l := range s.output(maxComplaint) {
+	for _, l := range lines {
 		text := strings.ToLower(l.text)
 		mentioned := func(phrase string) bool { return strings.Contains(text, phrase) }
 		switch i := slices.IndexFunc(complaints, mentioned); {
 		case mentioned("operation not supported"):
 			s.unsupported(l)
+			s.read = true
 		case slices.ContainsFunc(refusals, mentioned):
 			s.Problem(fabric.Denied, l.Line, "%s needs root", cmp.Or(s.Program(), "the command"))
 		case i >= 0:
@@ -110,12 +113,10 @@ func (s *scan) readFailure() {
 		default:
 			continue
 		}
-		s.read = true
 		return
 	}
 	if s.Status != 0 && !s.Filtered && !s.read && s.ownCommand() {
 		s.Problem(fabric.Damaged, s.Prompt, "%s failed with status %d", s.Program(), s.Status)
-		s.read = true
 	}
 }
 

@@ -16,6 +16,7 @@ type devinfo struct {
 	first    line
 	name     string // "" if the hca_id line is missing
 	devices  int
+	promised int // devices whose count of ports was given
 	complete int // devices whose port got as far as its link layer
 	port     devinfoPort
 }
@@ -60,6 +61,9 @@ func (d *devinfo) take(l line) bool {
 		return s.need(l, d.name != "")
 	case "fw_ver", "node_guid", "vendor_part_id", "board_id":
 		return d.name == "" || s.need(l, d.takeDevice(key, l))
+	case "phys_port_cnt":
+		d.promised++
+		return true
 	case "port":
 		n, ok := number(l.value)
 		if ok {
@@ -164,6 +168,9 @@ func (d *devinfo) endPort() {
 func (d *devinfo) end() {
 	s := d.s
 	d.endPort()
+	if d.complete < d.promised {
+		s.stopsShort()
+	}
 	if d.complete >= d.devices {
 		s.listed(d.first, d.devices, d.devices == 0 || s.option("-d", "--ib-dev") != "")
 	}

@@ -29,13 +29,11 @@ var openers = []func(*scan, line) section{
 	openMlxconfig, openLspci, openLsmod, openTopo, openGPUReport, openGPUTable, openOneLiner,
 }
 
-// documents each read a JSON document if it is their tool's.
-var documents = []func(*scan, *source.Node) bool{rdmaJSON, ipJSON, dcbJSON, lldpJSON, pauseJSON}
-
 // scan is the state of reading one block.
 type scan struct {
 	*source.Block
 	index   int // of the line being read
+	jsonEnd int // the index at which the last JSON document ended, whosever it was
 	section section
 	files   *kernelfs.Reader
 
@@ -49,10 +47,10 @@ type scan struct {
 }
 
 // Read fills in what it understands of a block, and reports whether it understood anything.
-// It changes nothing if it did not.
+// If it did not, it changes nothing, except to record that the command of one of its tools failed.
 func Read(b *source.Block) bool {
 	s := &scan{Block: b, partial: b.Filtered || slices.ContainsFunc(b.Lines, isEllipsis)}
-	if !s.readBareValue() && !s.readJSON() {
+	if !s.readBareValue() {
 		s.readLines()
 	}
 	if s.files != nil {
@@ -74,7 +72,7 @@ func (s *scan) readLines() {
 		l := s.line(s.index)
 		switch {
 		case l.text == "":
-		case s.section != nil && s.section.take(l) || s.open(l):
+		case s.section != nil && s.section.take(l) || s.open(l) || s.readJSON(l):
 			lastTaken = s.index
 		case l.cut() && s.read && lastTaken == s.index-1:
 			s.damaged(l)
@@ -104,22 +102,6 @@ func (s *scan) close() {
 	s.section, s.broken = nil, false
 }
 
-// readJSON reports whether the block is one JSON document of a known tool.
-func (s *scan) readJSON() bool {
-	root, err := s.JSON()
-	if root == nil {
-		return false
-	}
-	s.broken = err != nil
-	known := slices.ContainsFunc(documents, func(read func(*scan, *source.Node) bool) bool { return read(s, root) })
-	if known && err != nil {
-		s.Problem(fabric.Damaged, s.Lines[len(s.Lines)-1], "%v", err)
-		s.reported = true
-	}
-	s.read, s.broken = known, false
-	return known
-}
-
 // whole reports whether nothing is known to be missing from the section that is ending.
 func (s *scan) whole() bool {
 	return !s.partial && !s.broken && (!s.Cut || s.index < len(s.Lines)-1)
@@ -136,6 +118,13 @@ func (s *scan) damaged(l line) {
 		s.Problem(fabric.Damaged, l.Line, "the output is cut off or garbled here; the rest of it was read")
 	}
 	s.reported = true
+}
+
+// stopsShort records that an output lacks its ending, where nothing else explains that.
+func (s *scan) stopsShort() {
+	if s.index >= len(s.Lines) && !s.partial {
+		s.damaged(s.line(len(s.Lines) - 1))
+	}
 }
 
 // need records damage unless the line's value was read. It returns true, for take to pass on.

@@ -98,8 +98,8 @@ func (t *ibstat) takePort(key string, l line) bool {
 
 func (t *ibstat) end() {
 	s := t.s
-	if t.open.text != "" && s.index >= len(s.Lines) && !s.partial {
-		s.damaged(s.line(len(s.Lines) - 1))
+	if t.open.text != "" {
+		s.stopsShort()
 	}
 	if t.open.text == "" && t.port != nil {
 		s.listed(t.first, len(t.devices), len(s.operands()) > 0)

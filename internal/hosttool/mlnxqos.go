@@ -220,6 +220,9 @@ func (q *mlnxQoS) schedule(l line) bool {
 }
 
 func (q *mlnxQoS) end() {
+	if q.stage < stagePFC && q.netdev != nil && q.netdev.QoS.FirmwareQoS.Has() {
+		q.s.stopsShort()
+	}
 	if q.mapLine != nil {
 		q.dscp.Complete = q.dscp.Complete || q.mapped == roce.DSCPs
 		q.netdev.QoS.DSCP.Set(q.dscp, q.mapLine)

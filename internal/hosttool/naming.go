@@ -54,7 +54,10 @@ func (s *scan) continues(l line) bool {
 
 // loops reports whether the command runs a tool on several ports.
 func (s *scan) loops() bool {
-	return slices.Contains([]string{"for", "while", "xargs"}, s.Program()) || strings.Contains(s.Prompt.Text, "xargs") ||
+	if s.Command == nil { // a prompt with no command had several, whose outputs could not be told apart
+		return s.Prompt.Text != "" && !strings.Contains(s.Prompt.Text, "sleep ")
+	}
+	return slices.Contains([]string{"for", "while", "xargs"}, s.Program()) ||
 		slices.ContainsFunc(s.Command, func(word string) bool { return strings.ContainsAny(word, "$*") })
 }
 
