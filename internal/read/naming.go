@@ -3,7 +3,6 @@ package read
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -47,54 +46,6 @@ func (f *file) home(evidenceFolder string) home {
 		return home{name, homeFile}
 	}
 	return own
-}
-
-var (
-	fileWord = regexp.MustCompile(`[A-Za-z0-9]+`)
-	// toolWords name nothing but a tool, wherever they stand.
-	toolWords = set(`show gids ibdev2netdev ibv devinfo ibstat ibstatus mlnx qos mlxconfig mlxlink ethtool lldpctl lldpcli lspci lsmod
-		sysctl ulimit env printenv environ dcb cma smi perftest counters`)
-	// outputWords describe output, but can also begin the name of a host.
-	outputWords = set(`gid ip addr address link links rdma statistic statistics stats stat hw counter traffic class tclass roce tos mode
-		nvidia topo lldp neighbors nccl conf config running startup run test tests log logs out output stdout stderr slurm job sh sbatch
-		train limits memlock environment vars pfc app ets buffer ecn np rp cc params sysfs mtu speed pause query devices device dev
-		hostname uname dmesg ib write read send bw lat all reduce allreduce perf client server before after first second old new
-		vv vvv nn json verbose detail clocks throttle bond bnxt ionic version interface interfaces db status transcript session
-		typescript notes paste pdsh clush result results info`)
-)
-
-// hostInFileName returns the host in names such as gpu07, gpu07-show_gids and mlnx_qos_gpu07, or "" in ethtool_-S_eth5.
-func hostInFileName(stem string) string {
-	spans := fileWord.FindAllStringIndex(stem, -1)
-	if len(spans) == 0 {
-		return stem
-	}
-	word := func(i int) string { return stem[spans[i][0]:spans[i][1]] }
-	isTool := func(i int) bool { return toolWords[strings.ToLower(word(i))] }
-	describes := func(i int) bool {
-		return isTool(i) || outputWords[strings.ToLower(word(i))] || portName.MatchString(word(i))
-	}
-	isFiller := func(i int) bool { return len(word(i)) == 1 || strings.Trim(word(i), "0123456789") == "" }
-
-	end := len(spans)
-	for i := end - 1; i >= 0 && (describes(i) || isFiller(i)); i-- {
-		if describes(i) {
-			end = i
-		}
-	}
-	start, tooled := 0, false
-	for ; start < end && (describes(start) || isFiller(start)); start++ {
-		tooled = tooled || isTool(start)
-	}
-	switch {
-	case end == 0 || start == end && end < len(spans) && strings.Trim(word(0), "0123456789") == "" && end == 1:
-		return ""
-	case tooled && (start == end || strings.Contains(stem, "_-")):
-		return ""
-	case !tooled:
-		start = 0
-	}
-	return stem[spans[start][0]:spans[end-1][1]]
 }
 
 // nameDevices names the observations that no framing or prompt did: by content, folder or file, in that order.
@@ -181,6 +132,9 @@ func (f *file) isJobWide(o *observation) bool {
 func (o *observation) takeName(name string) {
 	o.device.Name = name
 	for _, b := range o.benchmarks {
+		if b.Device == "" && b.Hosts != nil && b.Hosts[0] != "localhost" {
+			b.Device = b.Hosts[0] // rank 0 prints the table
+		}
 		b.Device = cmp.Or(b.Device, name)
 	}
 	for _, p := range o.problems {

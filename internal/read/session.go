@@ -170,6 +170,7 @@ func (f *file) readBlock(o *observation, p piece, e entry) {
 	} else if len(f.evidence.Problems) == problems {
 		noteFailure(b)
 	}
+	f.step = max(f.step, b.At.Step) // a reader steps on when one output holds several samples
 	o.benchmarks = append(o.benchmarks, f.evidence.Benchmarks[benchmarks:]...)
 	o.problems = append(o.problems, f.evidence.Problems[problems:]...)
 }
