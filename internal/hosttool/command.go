@@ -96,6 +96,10 @@ func (s *scan) readFailure() {
 	const maxComplaint = 20 // lines; a Python traceback is the longest
 	lines := s.output(maxComplaint)
 	noDaemon := len(lines) > 0 && strings.Contains(lines[0].text, "/lldpd.socket") // which names its tool without a prompt
+	if noDaemon && strings.Contains(lines[0].text, "No such file") {
+		s.Problem(fabric.Damaged, lines[0].Line, "lldpd is not running, so it has heard no neighbours")
+		return
+	}
 	if !s.ownCommand() && !noDaemon || s.read && s.Status == 0 {
 		return
 	}

@@ -137,7 +137,9 @@ func (d *dcb) app(l line) bool {
 	m.Complete = intact && !d.s.partial && !d.s.broken
 	at := d.s.at(l)
 	d.netdev.QoS.Trust.Set(fabric.TrustDSCP, at)
-	d.netdev.QoS.DSCP.Set(m, at)
+	if m != (fabric.DSCPMap{}) {
+		d.netdev.QoS.DSCP.Set(m, at)
+	}
 	return intact
 }
 

@@ -3,6 +3,7 @@ package hosttool
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func run(tb testing.TB, steps []step, edit func(i int, b *source.Block)) facts {
 
 func TestFixtures(t *testing.T) {
 	for _, f := range fixtures(t) {
-		t.Run(f.name, func(t *testing.T) { run(t, f.steps, nil).check(t, f.want) })
+		t.Run(f.name, func(t *testing.T) { run(t, f.steps, nil).Check(t, f.want) })
 	}
 }
 
@@ -84,7 +85,7 @@ func TestPastedFormsGiveTheSameFacts(t *testing.T) {
 				for _, s := range f.steps {
 					steps = append(steps, step{s.command, strings.TrimRight(form.Replace(s.output), " ")})
 				}
-				run(t, steps, nil).check(t, f.want)
+				run(t, steps, nil).Check(t, f.want)
 			})
 		}
 	}
@@ -115,6 +116,7 @@ func contradiction(got, before, whole facts) string {
 		case path == "problem" || value == whole[path] || value == before[path]:
 		case !placed && hasEquivalent(whole, path, value):
 		case strings.HasSuffix(path, ".dscp") && isPartOf(value, whole[path]):
+		case strings.HasSuffix(path, ".throttle") && isSomeReasons(value, whole[path]):
 		default:
 			return path
 		}
@@ -129,6 +131,13 @@ func hasEquivalent(whole facts, path, value string) bool {
 		}
 	}
 	return false
+}
+
+// isSomeReasons allows a GPU that is throttled to be so for fewer reasons, but never for none.
+func isSomeReasons(part, whole string) bool {
+	p, _ := strconv.Atoi(part)
+	w, _ := strconv.Atoi(whole)
+	return p != 0 && p&^w == 0
 }
 
 func isPartOf(part, whole string) bool {

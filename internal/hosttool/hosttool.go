@@ -24,7 +24,7 @@ type section interface {
 
 // openers each return a section if the line can begin their tool's output, and otherwise nil.
 var openers = []func(*scan, line) section{
-	openKernelFiles, openCounters, openShowGIDs, openIbdev2netdev, openDevinfo, openDevices, openIbstat, openRDMA,
+	openKernelFiles, openCounters, openShowGIDs, openGIDSlots, openIbdev2netdev, openDevinfo, openDevices, openIbstat, openRDMA,
 	openMlnxQoS, openDCB, openEthtool, openIPLink, openIPBrief, openIPRule, openBonding, openLLDP, openLLDPKeys,
 	openMlxconfig, openLspci, openLsmod, openTopo, openGPUReport, openGPUTable, openOneLiner,
 }

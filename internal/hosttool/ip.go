@@ -110,6 +110,8 @@ func (p *ipLink) detail(text string, l line) bool {
 	s := p.s
 	if label := addressLabel(text); label != "" && (p.netdev == nil || s.partial) {
 		p.netdev = s.netdev(label)
+	} else if s.partial && l.cut() && strings.HasPrefix(text, "inet ") { // the label that says whose it is was lost
+		return s.need(l, false)
 	}
 	words := strings.Fields(text)
 	if p.netdev == nil || len(words) < 2 {

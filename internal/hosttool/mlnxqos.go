@@ -10,13 +10,14 @@ import (
 
 // mlnxQoS reads mlnx_qos, or the lines of it that a script or grep kept.
 type mlnxQoS struct {
-	s       *scan
-	netdev  *fabric.Interface
-	stage   qosStage
-	dscp    fabric.DSCPMap
-	mapped  int
-	mapLine *fabric.Origin
-	queue   roce.Queue // that the "priority:" lines belong to
+	s        *scan
+	netdev   *fabric.Interface
+	stage    qosStage
+	dscp     fabric.DSCPMap
+	mapped   int
+	mapLine  *fabric.Origin
+	queue    roce.Queue // that the "priority:" lines belong to
+	queueEnd int        // the last line that is certain to be that queue's
 }
 
 // qosStage is a part of the output, in the order printed.
@@ -122,7 +123,8 @@ func (q *mlnxQoS) takeLine(l line) bool {
 		return q.enter(stageQueues, true) && s.need(l, q.schedule(l))
 	case "priority":
 		p, err := roce.ParsePriority(uncut(l.value))
-		if err == nil && q.stage == stageQueues && !s.broken && !s.Filtered {
+		if err == nil && q.stage == stageQueues && !s.broken && (!s.Filtered || s.Elided && l.Number == q.queueEnd+1) {
+			q.queueEnd = l.Number
 			q.netdev.QoS.Queues.Set(p, q.queue, s.at(l))
 		}
 		return err == nil
@@ -213,7 +215,7 @@ func (q *mlnxQoS) schedule(l line) bool {
 	if m == nil {
 		return false
 	}
-	q.queue = roce.Queue(m[1][0] - '0')
+	q.queue, q.queueEnd = roce.Queue(m[1][0]-'0'), l.Number
 	weight, _ := number(m[3])
 	q.netdev.QoS.Schedule.Set(q.queue, fabric.Schedule{Strict: m[2] == "strict", Weight: weight}, q.s.at(l))
 	return true

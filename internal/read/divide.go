@@ -51,7 +51,7 @@ func outputLength(c command, later []command, lines []source.Line) int {
 		return 0 // the blank line went with the output before it
 	case c.isDate() || c.isHostname() || c.isBootID() || c.program() == "echo":
 		return 1
-	case len(lines) == len(later)+1 && !c.filtered:
+	case len(lines) == len(later)+1 && !c.filtered && c.opening() == "":
 		return 1
 	}
 	next := later[0]

@@ -29,7 +29,8 @@ type file struct {
 	cutLine     int // the last line, if it has no ending
 	step        int
 	slept       time.Duration
-	copied      int // lines repeated for the hosts of a folded list
+	copied      int   // lines repeated for the hosts of a folded list
+	over        error // what stops the reading and discards it: a limit on framing, or a bug
 	unreachable map[string]bool
 }
 
@@ -69,8 +70,10 @@ func (f *file) observe(id identity) *observation {
 func (f *file) readText(t text) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			f.understood, f.observations, f.evidence = 0, nil, fabric.Evidence{}
-			f.err = fmt.Errorf("%w: %v", errFault, fault)
+			f.over = fmt.Errorf("%w: %v", errFault, fault)
+		}
+		if f.over != nil {
+			f.understood, f.observations, f.evidence, f.err = 0, nil, fabric.Evidence{}, f.over
 		}
 	}()
 	lines, cut := t.lines()

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -46,9 +47,33 @@ func (f *file) unframe(lines []source.Line, via route) framing {
 	return f.splitLabels(lines, via)
 }
 
+// expand returns the names in a folded list, or none if it is not one or the file is past a limit.
+func (f *file) expand(list string) []string {
+	if f.over != nil {
+		return nil
+	}
+	names, err := hostlist.Expand(list)
+	if errors.Is(err, hostlist.ErrTooMany) || len(names) > maxHosts {
+		f.over = errManyHosts
+		return nil
+	}
+	f.countCopies(len(names) - 1)
+	return names
+}
+
+// countCopies bounds the work that folded lists make of a small file.
+func (f *file) countCopies(n int) {
+	if f.copied += max(n, 0); f.copied > maxCopies {
+		f.over = errCopies
+	}
+}
+
 // hosts returns a stream for each host of a folded list.
-func (fr *framing) hosts(list, round string) []*stream {
-	names, _ := hostlist.Expand(list) // none if it is not a list
+func (f *file) hosts(fr *framing, list, round string) []*stream {
+	if len(fr.streams) > maxHosts {
+		f.over = errManyHosts
+	}
+	names := f.expand(list)
 	streams := make([]*stream, len(names))
 	for i, name := range names {
 		streams[i] = fr.stream(name+" "+round, identity{name: name})
@@ -56,10 +81,9 @@ func (fr *framing) hosts(list, round string) []*stream {
 	return streams
 }
 
-// deal gives a line to each stream. Folded lists multiply a file, so their copies count towards its limit.
+// deal gives a line to each stream.
 func (f *file) deal(l source.Line, streams []*stream) {
-	if f.copied += max(len(streams)-1, 0); f.copied > maxLines {
-		f.err = errManyLines
+	if f.countCopies(len(streams) - 1); f.over != nil {
 		return
 	}
 	for _, s := range streams {
@@ -89,10 +113,10 @@ func (f *file) splitBanners(lines []source.Line, via route) framing {
 	for i := 0; i < len(lines); i++ {
 		l := lines[i]
 		if list := bannerAt(lines, i); list != "" {
-			under, first, indent = fr.hosts(list, ""), min(first, i), strings.TrimRight(l.Text, "-")
+			under, first, indent = f.hosts(&fr, list, ""), min(first, i), strings.TrimRight(l.Text, "-")
 			i += 2
 		} else if name := strings.Trim(l.Text, "=-#*<>: "); via == viaLoop && isHostName(name) && looksLikeHost(name) && hasDigit(name) {
-			under, first = fr.hosts(name, ""), min(first, i)
+			under, first = f.hosts(&fr, name, ""), min(first, i)
 		} else if under != nil {
 			f.deal(source.Line{Number: l.Number, Text: strings.TrimPrefix(l.Text, indent)}, under)
 		}
@@ -139,10 +163,14 @@ func (f *file) splitLabels(lines []source.Line, via route) framing {
 	uses, labelled, filled := countLabels(lines, indent, via == viaShell)
 	// Names without a number are more often words, so they must be on nearly every line, and repeat.
 	throughout := labelled*2 > filled && filled-labelled <= max(2, filled/10)
+	dashed := true // as node-a and node-b are, but not all of ethtool -i's keys
+	for _, use := range uses {
+		dashed = dashed && strings.Contains(use.list, "-")
+	}
 	fr := framing{guessed: via != viaShell}
 	accepted := func(use *labelUse) bool {
 		return use != nil && (via == viaShell || use.said > 0 && (hasDigit(use.list) && (throughout || use.lines > 1 || use.round != "") ||
-			throughout && (labelled >= 2*len(uses) || strings.Contains(use.list, "-"))))
+			throughout && (labelled >= 2*len(uses) || dashed)))
 	}
 	if labelled == 0 {
 		return fr
@@ -154,8 +182,8 @@ func (f *file) splitLabels(lines []source.Line, via route) framing {
 			fr.rest = append(fr.rest, l)
 			continue
 		}
-		if use.streams == nil && f.copied <= maxLines {
-			use.streams = fr.hosts(use.list, use.round)
+		if use.streams == nil {
+			use.streams = f.hosts(&fr, use.list, use.round)
 		}
 		f.deal(source.Line{Number: l.Number, Text: rest}, use.streams)
 	}

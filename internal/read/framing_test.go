@@ -1,6 +1,8 @@
 package read
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -81,10 +83,27 @@ func TestSSHFailuresAreUnreachable(t *testing.T) {
 	}
 }
 
-func TestFoldedListsCannotMultiplyAFileWithoutLimit(t *testing.T) {
-	f := &file{copied: maxLines - 10}
-	lines, _ := text{pieces: []string{clushRule + "n[1-8]\n" + clushRule + strings.Repeat("A\n", 5)}}.lines()
-	if got := f.unframe(lines, viaNothing).streams[0].lines; len(got) != 1 || f.err == nil {
-		t.Errorf("%d lines were copied, error %v; want 1 and the limit", len(got), f.err)
+func TestFramingCannotMultiplyAFileWithoutLimit(t *testing.T) {
+	var banners, notices, tasks strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&banners, "%sr%dn[1-30000]\n%[1]sA\n", clushRule, i)
+		fmt.Fprintf(&notices, "clush: r%dn[1-30000]: command timeout\n", i)
+	}
+	for i := range 2 * maxHosts {
+		fmt.Fprintf(&tasks, "[%d] A\n", i)
+	}
+	for name, c := range map[string]struct {
+		text string
+		want error
+	}{
+		"lines":   {clushRule + "n[1-2048]\n" + clushRule + strings.Repeat(ports, 3000), errCopies},
+		"list":    {"n[1-999999999]: A\nn[1-999999999]: B\n", errManyHosts},
+		"banners": {banners.String(), errManyHosts},
+		"notices": {notices.String(), errManyHosts},
+		"tasks":   {tasks.String(), errManyHosts},
+	} {
+		if _, err := Paths(t.Context(), []string{"-"}, strings.NewReader(c.text)); !errors.Is(err, c.want) {
+			t.Errorf("%s: error %v, want %v", name, err, c.want)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
 	"rocectl/internal/source"
 )
 
@@ -35,12 +34,13 @@ func (f *file) takeNotices(lines []source.Line) (kept []source.Line, statuses ma
 		if m := exitCode.FindStringSubmatch(message); m != nil {
 			status, _ = strconv.Atoi(m[1]) // too many digits give the largest int, which is a failure too
 		}
-		if f.copied > maxLines || strings.HasPrefix(message, hostKeyAdded) {
+		if strings.HasPrefix(message, hostKeyAdded) {
 			continue
 		}
-		hosts, _ := hostlist.Expand(list) // none if it is not a list
-		f.copied += len(hosts)
-		for _, host := range hosts {
+		if len(f.unreachable)+len(statuses) > 2*maxHosts {
+			f.over = errManyHosts
+		}
+		for _, host := range f.expand(list) {
 			if statuses[host] = status; status == sshFailed {
 				f.noteUnreachable(host, message, l)
 			}

@@ -193,40 +193,6 @@ func TestSamplesGetTheBootID(t *testing.T) {
 	}
 }
 
-func TestRealFraming(t *testing.T) {
-	dir := testenv.Shared(t, "corpus", "softroce", "pdsh")
-	for _, name := range []string{"pdsh.stdout", "clush.stdout", "clush-b.stdout", "clush-bL.stdout", "dshbak.txt", "dshbak-c.txt"} {
-		got := ""
-		for _, d := range fabric.Resolve(must(Paths(t.Context(), []string{filepath.Join(dir, name)}, nil))(t)).Devices {
-			for _, port := range d.RDMA {
-				got += fmt.Sprintf("%s=%d ", d.Name, port.ActiveMTU.Value)
-			}
-		}
-		if want := "gpu01=4096 gpu02=4096 gpu03=1024 gpu04=4096 "; got != want {
-			t.Errorf("%s gave %s", name, got)
-		}
-	}
-	for _, name := range []string{"pdsh.stderr", "clush.stderr", "clush-b.stderr"} {
-		e := must(Paths(t.Context(), []string{filepath.Join(dir, name)}, nil))(t)
-		if len(e.Problems) != 1 || e.Problems[0].Kind != fabric.Unreachable || e.Problems[0].Device != "gpu05" {
-			t.Errorf("%s gave %v", name, e.Problems)
-		}
-	}
-}
-
-func TestRealRounds(t *testing.T) {
-	e := must(Paths(t.Context(), []string{testenv.Shared(t, "corpus", "softroce", "counters-under-loss.txt")}, nil))(t)
-	samples := fabric.Resolve(e).Device("node2").RDMA.Find("rxe0/1").Samples
-	if len(samples) != 2 {
-		t.Fatalf("%d samples", len(samples))
-	}
-	before, _ := samples[0].Counters.Get("out_of_seq_request")
-	after, _ := samples[1].Counters.Get("out_of_seq_request")
-	if _, ordered := samples[1].Since(samples[0]); !ordered || after-before != 15 {
-		t.Errorf("out_of_seq_request went from %d to %d (ordered: %t), want a rise of 15", before, after, ordered)
-	}
-}
-
 // Each incident has a folder for each of its devices, and no file that is not understood.
 func TestIncidents(t *testing.T) {
 	for _, dir := range must(filepath.Glob(filepath.Join(testenv.Shared(t, "incidents"), "*-*")))(t) {

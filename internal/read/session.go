@@ -31,6 +31,9 @@ func (f *file) readTranscript(lines []source.Line, in scope, outer entry) {
 		first.status = cmp.Or(first.status, outer.status)
 	}
 	for _, e := range entries {
+		if f.over != nil {
+			return
+		}
 		at := in
 		if e.host != "" && !in.framed {
 			at.identity = identity{name: e.host}
@@ -51,6 +54,12 @@ func (f *file) readEntry(e entry, in scope) {
 	var statuses map[string]int
 	e.lines, statuses = f.takeNotices(e.lines)
 	framed := f.unframe(e.lines, via)
+	if len(framed.streams) > maxHosts || len(f.observations) > maxHosts {
+		f.over = errManyHosts
+	}
+	if f.over != nil {
+		return
+	}
 	if len(framed.streams) == 0 {
 		f.readOutput(e, in)
 		return
@@ -159,7 +168,7 @@ func (f *file) readIdentity(o *observation, p piece) bool {
 func (f *file) readBlock(o *observation, p piece, e entry) {
 	f.step++
 	b := &source.Block{
-		Source: f.source, Command: p.words, Prompt: e.prompt, Lines: p.lines, Filtered: p.filtered || e.elided,
+		Source: f.source, Command: p.words, Prompt: e.prompt, Lines: p.lines, Filtered: p.filtered || e.elided, Elided: e.elided && !p.filtered,
 		Cut: len(p.lines) > 0 && p.lines[len(p.lines)-1].Number == f.cutLine, Status: e.status, At: f.now(o),
 		Device: o.device, Evidence: &f.evidence,
 	}

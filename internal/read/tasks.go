@@ -95,6 +95,9 @@ func splitTasks(lines []source.Line, via route) framing {
 	fr := framing{guessed: via == viaNothing}
 	hosts := map[string]string{}
 	for i, l := range lines {
+		if len(fr.streams) > maxHosts {
+			return fr // for the caller to refuse
+		}
 		t, rest, found := cutTag(unindented(l.Text))
 		if !found && (slurm || via == viaSlurm && len(fr.streams) > 0) {
 			t, rest, found = cutSlurmLabel(unindented(l.Text))

@@ -92,7 +92,7 @@ var transcripts = []blockCase{
 	{"elision", "$ a\nA\n  ...\nB\n", []string{"x [a] filtered A/B"}},
 	{"cut", "$ a\nA\n$ b\nB", []string{"x [a] A", "x [b] cut B"}},
 	{"cut in a prompt", "$ a\nA\n$ show_gids", []string{"x [a] A"}},
-	{"one line each", "$ cd /sys && cat a; cat b\n1\n2\n", []string{"x [cat a] 1", "x [cat b] 2"}},
+	{"one line each", "$ cd /sys && cat a; cat b\n1\n2\n", []string{"x [cd /sys]", "x [cat a] 1", "x [cat b] 2"}},
 	{"an empty file shifts the lines", "$ cat a; cat b; cat c\n1\n2\n", []string{"x [] 1/2"}},
 	{"known openings", "$ hostname; mlnx_qos -i eth1 && ethtool -S eth1\ngpu07\nDCBX mode: a\nb\nNIC statistics:\nc\n",
 		[]string{"gpu07 [mlnx_qos -i eth1] DCBX mode: a/b", "gpu07 [ethtool -S eth1] NIC statistics:/c"}},

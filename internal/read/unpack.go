@@ -23,10 +23,12 @@ import (
 
 // The limits on one file; docs/evidence.md states them.
 const (
-	maxText    = 2 << 30 // bytes, once unpacked
+	maxText    = 1 << 30 // bytes, once unpacked
 	maxLine    = 16 << 20
-	maxLines   = 32 << 20
-	maxNesting = 6 // layers of compression and archive
+	maxLines   = 16 << 20
+	maxCopies  = 8 << 20 // lines repeated for the hosts of folded lists
+	maxHosts   = 1 << 15 // and tasks, in framing
+	maxNesting = 6       // layers of compression and archive
 	maxMembers = 1 << 18
 	// A file may expand to freeExpansion, and beyond that to maxRatio times what was read of it.
 	freeExpansion = 256 << 20
@@ -44,6 +46,8 @@ var (
 	errTooLarge  = fmt.Errorf("it is over the limit of %d GiB of text; split it, or keep the lines that matter", maxText>>30)
 	errLongLine  = fmt.Errorf("a line is over the limit of %d MiB", maxLine>>20)
 	errManyLines = fmt.Errorf("it is over the limit of %d lines; split it, or keep the lines that matter", maxLines)
+	errCopies    = fmt.Errorf("its folded host lists repeat more than the limit of %d lines; split it", maxCopies)
+	errManyHosts = fmt.Errorf("its framing names more than the limit of %d hosts or tasks; split it", maxHosts)
 	errNested    = fmt.Errorf("it is packed more than the limit of %d layers deep", maxNesting)
 	errMembers   = fmt.Errorf("it holds more than the limit of %d files", maxMembers)
 	errExpansion = fmt.Errorf("it expands past the limit of %d MiB and %d times its size; unpack it first", freeExpansion>>20, maxRatio)

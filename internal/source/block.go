@@ -29,6 +29,8 @@ type Block struct {
 	Lines   []Line
 	// Filtered says that the output went through grep, head or the like, or that its author left lines out.
 	Filtered bool
+	// Elided says that only the author's "..." made it Filtered, so that every gap shows in the line numbers.
+	Elided bool
 	// Cut says that the file ended without a newline, so the last line may stop in mid-value.
 	Cut bool
 	// Status is the command's exit status, where the transcript gives it.
