@@ -9,6 +9,7 @@ import (
 	"rocectl/internal/hosttool"
 	"rocectl/internal/joblog"
 	"rocectl/internal/nos"
+	"rocectl/internal/nos/cumulus"
 	"rocectl/internal/nos/eos"
 	"rocectl/internal/nos/junos"
 	"rocectl/internal/nos/nxos"
@@ -18,6 +19,7 @@ import (
 
 // Systems are the switch operating systems, one to a line.
 var Systems = []nos.System{
+	cumulus.System,
 	junos.System,
 	onyx.System,
 	nxos.System,
