@@ -1,0 +1,26 @@
+// Generate writes the evidence of the reimaged-node example. Run it with `go generate ./examples`.
+package main
+
+import (
+	"log"
+	"os"
+
+	"rocectl/internal/fleet"
+)
+
+func main() {
+	if err := write("reimaged-node/" + fleet.EvidenceFolder); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func write(dir string) error {
+	f, err := fleet.New(fleet.ReimagedNode)
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	return os.CopyFS(dir, f.Evidence())
+}
