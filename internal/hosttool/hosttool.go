@@ -113,7 +113,7 @@ func (s *scan) damaged(l line) {
 	switch {
 	case s.reported:
 	case l.cut():
-		s.Problem(fabric.Damaged, l.Line, "the output ends without a newline, so its last value may be cut off and was left out")
+		s.Problem(fabric.Damaged, l.Line, source.CutMessage)
 	default:
 		s.Problem(fabric.Damaged, l.Line, "the output is cut off or garbled here; the rest of it was read")
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"rocectl/internal/fabric"
+	"rocectl/internal/source"
 	"rocectl/internal/testenv"
 )
 
@@ -81,6 +82,21 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		if got := written(t, readFiles(t, map[string]string{"a": text})); got != want {
 			t.Errorf("%s gave\n%s\nwant\n%s", name, got, want)
 		}
+	}
+}
+
+func TestAMissingNewlineIsNotedIfItCostsFacts(t *testing.T) {
+	for text, want := range map[string]bool{
+		"export NCCL_IB_SL=3\nexport NCCL_IB_TC=10": true,
+		"$ ulimit -l\nunlimited":                    false,
+	} {
+		e := readFiles(t, map[string]string{"a": text})
+		if noted := len(e.Problems) == 1 && e.Problems[0].Message == source.CutMessage; noted != want {
+			t.Errorf("%q gave %v", text, e.Problems)
+		}
+	}
+	if _, err := Paths(t.Context(), []string{"-"}, strings.NewReader("$ ulimit -l\n64")); !strings.Contains(fmt.Sprint(err), "add the newline") {
+		t.Errorf("error %v", err)
 	}
 }
 

@@ -2,6 +2,7 @@ package read
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -179,9 +180,26 @@ func (f *file) readBlock(o *observation, p piece, e entry) {
 	} else if len(f.evidence.Problems) == problems {
 		noteFailure(b)
 	}
+	if b.Cut && len(f.evidence.Problems) == problems && cutCostsFacts(*b) {
+		b.Problem(fabric.Damaged, b.Lines[len(b.Lines)-1], source.CutMessage)
+	}
 	f.step = max(f.step, b.At.Step) // a reader steps on when one output holds several samples
 	o.benchmarks = append(o.benchmarks, f.evidence.Benchmarks[benchmarks:]...)
 	o.problems = append(o.problems, f.evidence.Problems[problems:]...)
+}
+
+// cutCostsFacts reports whether the end of b would have said more with a newline after it.
+func cutCostsFacts(b source.Block) bool {
+	const tail = 4096 // lines, so that a long log is not read three times
+	b.Lines = b.Lines[max(len(b.Lines)-tail, 0):]
+	readAs := func(cut bool) *fabric.Evidence {
+		again := b
+		again.Cut, again.Device = cut, &fabric.Device{Name: b.Device.Name, Kind: b.Device.Kind}
+		again.Evidence = &fabric.Evidence{Devices: []*fabric.Device{again.Device}}
+		dispatch(&again)
+		return again.Evidence
+	}
+	return !reflect.DeepEqual(readAs(true), readAs(false))
 }
 
 // noteFailure records a command that could not run.

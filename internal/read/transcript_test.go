@@ -20,6 +20,9 @@ func blocksOf(t *testing.T, text string) []*source.Block {
 	usualReaders, usualSystems := readers, Systems
 	defer func() { readers, Systems = usualReaders, usualSystems }()
 	Systems, readers = nil, []source.Reader{func(b *source.Block) bool {
+		if b.Evidence.Devices != nil {
+			return true // a trial by cutCostsFacts
+		}
 		blocks = append(blocks, b)
 		b.Device.HCAsListed.Set(true, b.Origin(b.Prompt))
 		return true

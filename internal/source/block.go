@@ -14,6 +14,9 @@ import (
 // maxOriginText bounds the text kept of a matched line.
 const maxOriginText = 240
 
+// CutMessage is the problem with a block that is Cut.
+const CutMessage = "the output ends without a newline, so it may be cut off and what depends on its end was left out; if it is whole, add the newline"
+
 // Line is a line of evidence without its framing, line ending or trailing space.
 type Line struct {
 	Number int // in the file
