@@ -88,6 +88,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 func TestAMissingNewlineIsNotedIfItCostsFacts(t *testing.T) {
 	for text, want := range map[string]bool{
 		"export NCCL_IB_SL=3\nexport NCCL_IB_TC=10": true,
+		ports + "$ lsmod | grep peermem":            true,
 		"$ ulimit -l\nunlimited":                    false,
 	} {
 		e := readFiles(t, map[string]string{"a": text})

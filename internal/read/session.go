@@ -42,6 +42,8 @@ func (f *file) readTranscript(lines []source.Line, in scope, outer entry) {
 		}
 		if e.prompt.Number == 0 || e.prompt.Number != f.cutLine {
 			f.readEntry(e, at)
+		} else if e.commands != nil {
+			(&source.Block{Source: f.source, Device: new(fabric.Device), Evidence: &f.evidence}).Problem(fabric.Damaged, e.prompt, source.CutMessage)
 		}
 	}
 }
@@ -180,7 +182,8 @@ func (f *file) readBlock(o *observation, p piece, e entry) {
 	} else if len(f.evidence.Problems) == problems {
 		noteFailure(b)
 	}
-	if b.Cut && len(f.evidence.Problems) == problems && cutCostsFacts(*b) {
+	isDamage := func(p *fabric.Problem) bool { return p.Kind == fabric.Damaged }
+	if b.Cut && !slices.ContainsFunc(f.evidence.Problems[problems:], isDamage) && cutCostsFacts(*b) {
 		b.Problem(fabric.Damaged, b.Lines[len(b.Lines)-1], source.CutMessage)
 	}
 	f.step = max(f.step, b.At.Step) // a reader steps on when one output holds several samples
