@@ -1,7 +1,6 @@
 package baseline
 
 import (
-	"regexp"
 	"slices"
 
 	"rocectl/internal/fabric"
@@ -134,7 +133,7 @@ func (b *Baseline) assignSwitchRoles(d *fabric.Device) {
 		far, cabled := b.Topo.Peer(p)
 		_, planned := b.Topo.Planned(p)
 		switch {
-		case p.Wire.Type.Value == fabric.Bond || isManagement(p.Name):
+		case p.Wire.Type.Value == fabric.Bond || fabric.IsManagementPort(p.Name):
 		case far.Station && far.Device != nil && (far.Port == nil && slices.ContainsFunc(far.Device.Ports(), (*fabric.Port).IsRDMA) || far.Port != nil && b.Role(far.Port) == Spared):
 		case planned:
 			b.roles[p.Netdev] = Named
@@ -143,7 +142,3 @@ func (b *Baseline) assignSwitchRoles(d *fabric.Device) {
 		}
 	}
 }
-
-var managementPort = regexp.MustCompile(`(?i)^(eth0|lo|lo\d+|mgmt\d*|management.*|ma\d.*|fxp\d|em\d|re\d.*|vme)$`)
-
-func isManagement(port string) bool { return managementPort.MatchString(port) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -64,6 +65,11 @@ func portKey(name string) string {
 	}
 	return key
 }
+
+var managementPort = regexp.MustCompile(`(?i)^(eth0|lo|lo\d+|mgmt\d*|management.*|ma\d.*|fxp\d|em\d|re\d.*|vme)$`)
+
+// IsManagementPort reports whether a switch's port is named as a management or loopback one.
+func IsManagementPort(name string) bool { return managementPort.MatchString(name) }
 
 // SamePortName reports whether two names are spellings of one switch port.
 func SamePortName(a, b string) bool { return a == b || portKey(a) == portKey(b) }
