@@ -42,6 +42,7 @@ var Tables = []Table{
 	{"eos", eos},
 	{"nxos", nxos},
 	{"cumulus", cumulus},
+	{"sonic", sonic},
 }
 
 // Slot is a role at one priority or queue, or at WholePort.

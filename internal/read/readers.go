@@ -14,11 +14,13 @@ import (
 	"rocectl/internal/nos/junos"
 	"rocectl/internal/nos/nxos"
 	"rocectl/internal/nos/onyx"
+	"rocectl/internal/nos/sonic"
 	"rocectl/internal/source"
 )
 
 // Systems are the switch operating systems, one to a line.
 var Systems = []nos.System{
+	sonic.System, // first, as its configs are the largest and each system parses JSON for itself
 	cumulus.System,
 	junos.System,
 	onyx.System,

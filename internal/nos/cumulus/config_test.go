@@ -110,7 +110,7 @@ func TestPortSettings(t *testing.T) {
 		"set qos link-pause p rx disable;set interface swp2 qos link-pause profile p;"+
 		"set qos pfc-watchdog robustness 5;set interface swp2 qos pfc-watchdog")
 	member, own := s.At("swp1").Wire, s.At("swp2").Wire
-	equal(t, s.Interfaces.Names(), "[* bond1 swp1 swp2 swp3s0 swp3s1]", s.At("swp3s1").Speed().Value, "400G", nostest.Show(s.At("swp3s1").Wire.Enabled), false,
+	equal(t, s.Interfaces.Names(), "[* bond1 swp1 swp2 swp3s0 swp3s1]", s.At("swp3s1").Wire.Speed.Value, "400G", nostest.Show(s.At("swp3s1").Wire.Enabled), false,
 		member.MTU.Value, 1500, nostest.Show(member.Routed), false, own.Routed.Value, true, own.Description.Value, "Bob's port",
 		own.QoS.GlobalPause.Value, true, own.QoS.WatchdogMillis.Value, 500, nostest.Show(own.QoS.AdaptiveRouting), false)
 }

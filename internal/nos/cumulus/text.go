@@ -38,12 +38,12 @@ func readText(b *source.Block) bool {
 		return false
 	}
 	var statements []statement
-	understood := false
+	understood := readDrops(b)
 	for port, part := range byPort(b) {
 		found := settingStatements(part)
 		for _, t := range table.All(part) {
 			found = append(found, listingStatements(t)...)
-			understood = readDrops(b, t) || readPortList(b, t) || understood
+			understood = readPortList(b, t) || understood
 		}
 		for _, s := range found {
 			if port != "" {

@@ -1,0 +1,140 @@
+package sonic
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/nos/table"
+	"rocectl/internal/roce"
+	"rocectl/internal/source"
+)
+
+// tally gathers a block's counters into one sample for each port.
+type tally struct {
+	b       *source.Block
+	samples map[string]*fabric.Sample
+}
+
+func newTally(b *source.Block) *tally { return &tally{b, map[string]*fabric.Sample{}} }
+
+// count reads "1,200". It refuses "N/A", which stands for a counter that the ASIC lacks or that is not polled.
+func count(text string) (uint64, bool) {
+	n, err := strconv.ParseUint(strings.ReplaceAll(text, ",", ""), 10, 64)
+	return n, err == nil
+}
+
+func (t *tally) add(port string, l source.Line, counter, text string) {
+	n, ok := count(text)
+	if !ok || !isPort(port) {
+		return
+	}
+	if t.samples[port] == nil {
+		t.samples[port] = new(t.b.Sample(l, nil))
+	}
+	t.samples[port].Counters.Add("sonic."+counter, n)
+}
+
+func (t *tally) commit() {
+	for port, sample := range t.samples {
+		i := t.b.Device.Interfaces.At(port)
+		i.Samples = append(i.Samples, *sample)
+	}
+}
+
+func (t *tally) pauses(rows *table.Table, direction string) {
+	for _, row := range rows.Rows {
+		for p := range roce.Priorities {
+			t.add(row.Cells[0], row.Line, "pfc."+strconv.Itoa(p)+"."+direction, row.Cell("pfc"+strconv.Itoa(p)))
+		}
+	}
+}
+
+// queueCounters gives the name in JSON of each column of "show queue counters" and "show queue wredcounters".
+var queueCounters = map[string]string{
+	"counter/pkts": "totalpacket", "counter/bytes": "totalbytes", "drop/pkts": "droppacket", "drop/bytes": "dropbytes",
+	"wreddrp/pkts": "wreddroppacket", "wreddrp/bytes": "wreddropbytes", "ecnmarked/pkts": "ecnmarkedpacket", "ecnmarked/bytes": "ecnmarkedbytes",
+}
+
+// unicastQueue returns the start of the counters' names for "UC3", or for "ALL3" on an ASIC that has one kind of queue.
+func unicastQueue(label string) (prefix string, ok bool) {
+	index := strings.TrimPrefix(strings.TrimPrefix(label, "UC"), "ALL")
+	_, ok = number(index, roce.Priorities)
+	return "queue." + index + ".", ok && index != label
+}
+
+func (t *tally) queues(rows *table.Table) {
+	for _, row := range rows.Rows {
+		prefix, ok := unicastQueue(row.Cell("txq"))
+		for i, column := range rows.Columns {
+			if counter := queueCounters[column]; ok && counter != "" {
+				t.add(row.Cell("port"), row.Line, prefix+counter, row.Cells[i])
+			}
+		}
+	}
+}
+
+func readQueueJSON(b *source.Block, root *source.Node) (understood bool) {
+	t := newTally(b)
+	for _, port := range root.All() {
+		for _, queue := range port.All() {
+			prefix, ok := unicastQueue(queue.Key)
+			if !ok || cmp.Or(queue.Get("totalpacket"), queue.Get("ecnmarkedpacket"), queue.Get("droppacket"), queue.Get("ecnmarkedbytes")) == nil {
+				continue
+			}
+			understood = true
+			for _, v := range queue.All() {
+				t.add(port.Key, port.Line(), prefix+v.Key, v.Value)
+			}
+		}
+	}
+	t.commit()
+	return understood
+}
+
+// groupDrops also gives the groups' sum, as a group's number is not a priority.
+func (t *tally) groupDrops(rows *table.Table) {
+	for _, row := range rows.Rows {
+		var sum uint64
+		whole := true
+		for i, column := range rows.Columns[1:] {
+			n, ok := count(row.Cells[i+1])
+			sum, whole = sum+n, whole && ok
+			t.add(row.Cells[0], row.Line, "pg."+strings.TrimPrefix(column, "pg")+".drops", row.Cells[i+1])
+		}
+		if whole {
+			t.add(row.Cells[0], row.Line, "pg.all-drops", strconv.FormatUint(sum, 10))
+		}
+	}
+}
+
+func (t *tally) totals(rows *table.Table) {
+	for _, row := range rows.Rows {
+		for _, column := range []string{"rx_ok", "rx_err", "rx_drp", "tx_ok", "tx_err", "tx_drp"} {
+			t.add(row.Cell("iface"), row.Line, column, row.Cell(column))
+		}
+	}
+}
+
+// storms reads "show pfcwd stats", which leaves out a queue that has never been stormed.
+func (t *tally) storms(rows *table.Table) {
+	for _, row := range rows.Rows {
+		port, index, _ := strings.Cut(row.Cell("queue"), ":")
+		queue, ok := number(index, roce.Priorities)
+		if !ok || !isPort(port) {
+			continue
+		}
+		if status := row.Cell("status"); status == "stormed" || status == "operational" {
+			t.b.Device.Interfaces.At(port).QoS.Stormed.Set(roce.Queue(queue), status == "stormed", t.b.Origin(row.Line))
+		}
+		pair := func(column, first, second string) {
+			before, after, _ := strings.Cut(row.Cell(column), "/")
+			t.add(port, row.Line, "pfcwd."+index+"."+first, before)
+			t.add(port, row.Line, "pfcwd."+index+"."+second, after)
+		}
+		pair("storm detected/restored", "detected", "restored")
+		pair("tx ok/drop", "tx_ok", "tx_drop")
+		pair("rx ok/drop", "rx_ok", "rx_drop")
+	}
+}

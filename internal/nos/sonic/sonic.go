@@ -1,0 +1,69 @@
+// Package sonic reads and renders community SONiC: its config_db, and the output of its show commands.
+package sonic
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/nos"
+	"rocectl/internal/source"
+)
+
+const name = "sonic"
+
+// System is SONiC.
+var System = nos.System{
+	Name: name,
+	Read: read,
+	Commands: []string{
+		"show runningconfiguration all",
+		"show interfaces status",
+		"show lldp table",
+		"show interfaces counters",
+		"show pfc counters",
+		"show pfcwd stats",
+		"show queue counters",
+		"show queue wredcounters",
+		"show priority-group drop counters",
+	},
+	Render: render,
+}
+
+// frontPort matches the ports that take a cable, and so not a chassis's own, such as Ethernet-BP0.
+var frontPort = regexp.MustCompile(`^Eth(ernet)?\d+([/_]\d+)*$`)
+
+// jsonMarks are words of which each of SONiC's documents has one. They spare parsing other systems' JSON.
+var jsonMarks = []string{`"PORT`, `"DEVICE_METADATA`, `"QUEUE`, `"BUFFER_`, `"PFC_WD`, `"CABLE_LENGTH`, `"UC0"`, `"ALL0"`, `"UC3"`}
+
+func read(b *source.Block) bool {
+	if !readJSON(b) && !readText(b) {
+		return false
+	}
+	b.Device.Kind = fabric.Switch
+	b.Device.OS = b.Device.OS.Or(fabric.Known(name, &fabric.Origin{Source: b.Source, Line: b.Prompt.Number}))
+	return true
+}
+
+func readJSON(b *source.Block) bool {
+	if !mentions(b, jsonMarks) {
+		return false
+	}
+	root, err := b.JSON()
+	harm, damaged := errors.AsType[*source.JSONError](err)
+	if !readConfig(b, root, damaged) && !readQueueJSON(b, root) {
+		return false
+	}
+	if damaged {
+		b.Problem(fabric.Damaged, harm.Line, "%s", harm.Reason)
+	}
+	return true
+}
+
+func mentions(b *source.Block, words []string) bool {
+	return slices.ContainsFunc(b.Lines, func(l source.Line) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(l.Text, word) })
+	})
+}

@@ -1,0 +1,167 @@
+package sonic
+
+import (
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/nos/table"
+	"rocectl/internal/nos/wjh"
+	"rocectl/internal/roce"
+	"rocectl/internal/source"
+)
+
+// portOrAlias also matches what the tables print in the CLI's alias mode, such as etp1a and fortyGigE0/4.
+var portOrAlias = regexp.MustCompile(`^(Eth(ernet)?|etp|[A-Za-z]+GigE)\d[\w/]*$`)
+
+func isPort(text string) bool { return portOrAlias.MatchString(text) }
+
+func readText(b *source.Block) bool {
+	understood := readVersion(b) || readHeadrooms(b) || readDrops(b)
+	t := newTally(b)
+	for _, rows := range table.All(b) {
+		understood = readTable(t, rows) || understood
+	}
+	t.commit()
+	return understood
+}
+
+func readTable(t *tally, rows *table.Table) bool {
+	switch b := t.b; {
+	case rows.Has("port rx", "pfc0"):
+		t.pauses(rows, "rx")
+	case rows.Has("port tx", "pfc0"):
+		t.pauses(rows, "tx")
+	case rows.Has("port", "txq", "counter/pkts"), rows.Has("port", "txq", "ecnmarked/pkts"):
+		t.queues(rows)
+	case rows.Has("port", "pg0") && countsDrops(b, rows):
+		t.groupDrops(rows)
+	case rows.Has("iface", "state", "rx_drp"):
+		t.totals(rows)
+	case rows.Has("queue", "storm detected/restored"):
+		t.storms(rows)
+	case rows.Has("port", "action", "detection time"):
+		eachPort(b, rows, readWatchdog)
+	case rows.Has("interface", "lossless priorities"):
+		eachPort(b, rows, readLossless)
+	case rows.Has("interface", "lanes", "oper", "admin"):
+		eachPort(b, rows, readStatus)
+	case rows.Has("localport", "remotedevice", "remoteportid"):
+		eachPort(b, rows, readNeighbor)
+	default:
+		return false
+	}
+	return true
+}
+
+// countsDrops tells the groups' drops from their watermarks, which have the same columns.
+func countsDrops(b *source.Block, rows *table.Table) bool {
+	i, _ := slices.BinarySearchFunc(b.Lines, rows.Header.Number, func(l source.Line, number int) int { return l.Number - number })
+	return slices.Contains(b.Command, "drop") || i > 0 && strings.Contains(strings.ToLower(b.Lines[i-1].Text), "dropped")
+}
+
+func eachPort(b *source.Block, rows *table.Table, read func(*source.Block, *fabric.Interface, table.Row)) {
+	for _, row := range rows.Rows {
+		if port := row.Cells[0]; isPort(port) {
+			read(b, b.Device.Interfaces.At(port), row)
+		}
+	}
+}
+
+// readWatchdog reads "show pfcwd config", which prints the config, not its effect.
+func readWatchdog(b *source.Block, i *fabric.Interface, row table.Row) {
+	millis, ok := number(row.Cell("detection time"), 1<<31)
+	if action := row.Cell("action"); ok && slices.Contains(watchdogActions, action) {
+		at := b.OriginAs(fabric.Config, row.Line)
+		i.QoS.Watchdog = i.QoS.Watchdog.Or(fabric.Known(true, at))
+		i.QoS.WatchdogMillis.Set(int(millis), at)
+		i.QoS.WatchdogAction.Set(action, at)
+	}
+}
+
+// readLossless reads "show pfc priority", which prints pfc_enable, or "N/A" for a port without it.
+func readLossless(b *source.Block, i *fabric.Interface, row table.Row) {
+	cell := row.Cell("lossless priorities")
+	if set, ok := priorities(&source.Node{Value: strings.TrimPrefix(cell, "N/A")}); ok && !b.Suspect(row.Line) {
+		i.QoS.PFC = i.QoS.PFC.Or(fabric.Known(set, b.OriginAs(fabric.Config, row.Line)))
+	}
+}
+
+func readStatus(b *source.Block, i *fabric.Interface, row table.Row) {
+	at := b.Origin(row.Line)
+	i.Type.Set(fabric.Physical, at)
+	if speed, err := roce.ParseSpeed(row.Cell("speed")); err == nil {
+		i.Speed.Set(speed, at)
+	}
+	if mtu, ok := number(row.Cell("mtu"), 1<<16); ok && mtu >= minMTU {
+		i.MTU.Set(roce.MTU(mtu), at)
+	}
+	if v := row.Cell("oper"); v == "up" || v == "down" {
+		i.Up.Set(v == "up", at)
+	}
+	if v := row.Cell("admin"); v == "up" || v == "down" {
+		i.Enabled.Set(v == "up", at)
+	}
+}
+
+func readNeighbor(b *source.Block, i *fabric.Interface, row table.Row) {
+	n := fabric.Neighbor{System: row.Cell("remotedevice"), Port: row.Cell("remoteportid"), Description: row.Cell("remoteportdescr")}
+	if mac, err := net.ParseMAC(n.Port); err == nil {
+		n.Port, n.PortMAC = "", mac.String()
+	}
+	if n.PortName() != "" {
+		i.Neighbor.Set(n, b.Origin(row.Line))
+	}
+}
+
+// readDrops reads What Just Happened, which only NVIDIA's builds have.
+func readDrops(b *source.Block) bool {
+	events, found := wjh.Events(b)
+	if !found || b.Program() != "show" && !slices.ContainsFunc(events, func(d fabric.Drop) bool { return isPort(d.Port) }) {
+		return false
+	}
+	b.Device.Drops = append(b.Device.Drops, events...)
+	return true
+}
+
+// readVersion reads "show version" and "show platform summary".
+func readVersion(b *source.Block) (understood bool) {
+	const heading = 25 // lines, above the list of containers
+	for _, l := range b.Lines[:min(len(b.Lines), heading)] {
+		key, value, _ := strings.Cut(strings.TrimSpace(l.Text), ": ")
+		switch {
+		case b.Suspect(l):
+		case key == "SONiC Software Version":
+			b.Device.Release.Set(strings.TrimPrefix(value, "SONiC."), b.Origin(l))
+			understood = true
+		case key == "HwSKU":
+			setModel(b.Device, value, b.Origin(l))
+			understood = true
+		}
+	}
+	return understood
+}
+
+// readHeadrooms reads a platform's pg_profile_lookup.ini.
+func readHeadrooms(b *source.Block) (understood bool) {
+	const heading = 40 // lines, which may hold a licence
+	start := slices.IndexFunc(b.Lines[:min(len(b.Lines), heading)], func(l source.Line) bool {
+		return strings.Contains(l.Text, "xoff") && strings.Contains(strings.Join(strings.Fields(l.Text), " "), "speed cable size xon xoff")
+	})
+	if start < 0 {
+		return false
+	}
+	for _, l := range b.Lines[start+1:] {
+		var speed, metres, size, xon, xoff, threshold int
+		text := strings.TrimSpace(l.Text)
+		if _, err := fmt.Sscanf(text, "%d %dm %d %d %d %d", &speed, &metres, &size, &xon, &xoff, &threshold); err == nil {
+			b.Device.Buffer.Headrooms.Set(fabric.HeadroomKey(roce.Speed(speed), metres), roce.Bytes(xoff), b.OriginAs(fabric.Config, l))
+		} else if text != "" && text[0] != '#' {
+			b.Problem(fabric.Skipped, l, "this row of the headroom table is not understood")
+		}
+	}
+	return true
+}
