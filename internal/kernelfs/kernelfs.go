@@ -67,6 +67,9 @@ func (r *Reader) Absent(path string, at *fabric.Origin) bool {
 	case f.rest == "device/physfn":
 		r.onFunction(f, func(key string) { r.device.PCI.At(key).PF.Mark(fabric.Unset, at) })
 		return true
+	case path == HostOnlyFile:
+		r.device.Kind = fabric.Pod
+		return true
 	case strings.HasPrefix(path, "/sys/module/nvidia_peermem"):
 		if !r.device.PeerMemory.Has() { // an older module of another name may be loaded
 			r.device.PeerMemory.Set(false, at)

@@ -18,6 +18,9 @@ var PeerMemoryFiles = []string{
 	"/sys/kernel/mm/memory_peers/nv_mem_nc/version",
 }
 
+// HostOnlyFile exists only in the host's own network namespace, so its absence marks a pod.
+const HostOnlyFile = "/proc/sys/net/core/netdev_max_backlog"
+
 func (r *Reader) systemFile(path, value string, at *fabric.Origin) bool {
 	switch path {
 	case "/proc/sys/kernel/random/boot_id":

@@ -1,0 +1,112 @@
+package probe
+
+import (
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/kernelfs"
+)
+
+// maxStack bounds the walk from a netdev down to its physical ports.
+const maxStack = 8
+
+func (t *task) lowers(netdev string) (lowers []string) {
+	for _, entry := range listFolder(t.Root + netClass + netdev) {
+		if lower, ok := strings.CutPrefix(entry, "lower_"); ok {
+			lowers = append(lowers, lower)
+		}
+	}
+	return lowers
+}
+
+// stack returns a netdev and all beneath it.
+func (t *task) stack(netdev string, depth int) []string {
+	all := []string{netdev}
+	for _, lower := range t.lowers(netdev) {
+		if depth > 0 {
+			all = append(all, t.stack(lower, depth-1)...)
+		}
+	}
+	return all
+}
+
+// netdev reads a netdev and all beneath it. A GID may name one that is in another namespace.
+func (t *task) netdev(name string) {
+	folder := netClass + name + "/"
+	if _, err := os.Stat(t.Root + folder); err != nil || !t.claim(folder) {
+		return
+	}
+	t.files(folder, "mtu", "operstate", "carrier", "flags", "address", "uevent", "bonding/mode", "bonding/slaves", "bonding_slave/state")
+	t.files("/proc/sys/net/ipv4/conf/"+name+"/", kernelfs.Sysctls...)
+	if t.own && t.Parts&Settings != 0 {
+		t.addresses(name)
+	}
+	lowers := t.lowers(name)
+	if len(lowers) == 0 {
+		t.wire(name)
+	}
+	for _, lower := range lowers {
+		t.link(folder + "lower_" + lower)
+		t.netdev(lower)
+	}
+}
+
+// wire reads what only a netdev with a cable of its own has.
+func (t *task) wire(name string) {
+	folder := netClass + name + "/"
+	if t.Parts&Settings != 0 {
+		t.files(folder, "speed", "device/sriov_numvfs")
+		address, driver := t.function(folder), path.Base(t.link(folder+"device/driver"))
+		t.congestion(folder, address, driver)
+		if t.own {
+			t.dcb(name, driver)
+			t.linkSettings(name)
+		}
+		if driver == mlx5 {
+			t.roceEnabled(name, address)
+		}
+	}
+	if t.own && t.Parts&Counters != 0 {
+		t.linkCounters(name)
+	}
+}
+
+const mlx5 = "mlx5_core"
+
+// congestion reads OFED's ecn folder, or else the inbox driver's debugfs.
+func (t *task) congestion(folder string, address fabric.PCIAddress, driver string) {
+	found := false
+	for _, point := range []string{"ecn/roce_np/", "ecn/roce_rp/", "ecn/roce_np/enable/", "ecn/roce_rp/enable/"} {
+		for _, name := range listFolder(t.Root + folder + point) {
+			if found = true; name != "enable" {
+				t.file(folder + point + name)
+			}
+		}
+	}
+	if found || driver != mlx5 || address == "" {
+		return
+	}
+	params := "/sys/kernel/debug/mlx5/" + string(address) + "/cc_params/"
+	_, err := os.Stat(t.Root + params)
+	t.failed("CNP marking and DCQCN parameters from debugfs", err)
+	t.files(params, listFolder(t.Root+params)...)
+}
+
+// roceEnabled reads whether the driver offers RoCE at all: from OFED's file, or else from devlink.
+func (t *task) roceEnabled(netdev string, address fabric.PCIAddress) {
+	source := netClass + netdev + "/device/roce_enable"
+	text, err := readText(t.Root + source)
+	enabled := text == "1"
+	if err != nil && t.own && address != "" {
+		source = "devlink pci/" + string(address)
+		enabled, err = devlinkFlag(address, "enable_roce")
+	}
+	if value := strconv.FormatBool(enabled); err == nil {
+		t.keep(func(s *sheet) {
+			s.device.Interfaces.At(netdev).Firmware.Set("enable_roce", value, t.origin(source, "enable_roce "+value))
+		})
+	}
+}
