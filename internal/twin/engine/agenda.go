@@ -29,6 +29,7 @@ const (
 	flagAckMe          // the sender wants an acknowledgement
 	flagAdaptive       // may leave its pinned path
 	flagCorrupt
+	flagLost // in an outage of its link
 )
 
 // packet is a frame in flight or in a queue. It is copied by value and holds no pointer,

@@ -72,7 +72,7 @@ func New(network *Network, options Options) (*Sim, error) {
 		random:  rand.New(rand.NewPCG(options.Seed, 0x726f6365)),
 	}
 	s.agenda.init()
-	for _, step := range []func() error{s.addPorts, s.addLinks, s.carveBuffers, s.attachTap} {
+	for _, step := range []func() error{s.addPorts, s.addLinks, s.carveBuffers, s.attachTap, s.startCrossTraffic} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -165,7 +165,7 @@ func (s *Sim) addLinks() error {
 	for i := range s.ports {
 		if p := &s.ports[i]; p.peer != noPort {
 			s.grantCredits(p)
-			p.watched = p.link.BitErrorRate > 0 || p.needsCredit
+			p.watched = p.link.BitErrorRate > 0 || p.link.Outage.For > 0 || p.needsCredit
 		}
 	}
 	return nil

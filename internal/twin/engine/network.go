@@ -118,6 +118,7 @@ type Link struct {
 	Delay        Time    // one way
 	BitErrorRate float64 // after FEC; pause frames are spared
 	Down         bool
+	Outage       Stall // a span in which it loses every frame but pauses; routes do not change
 }
 
 // End names a port.

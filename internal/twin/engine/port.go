@@ -73,6 +73,7 @@ type portDetail struct {
 	pausedSince [8]Time
 	counters    [8]PriorityCounters
 	crc         int64
+	cross       Volume
 	name        End
 	config      *Port
 	link        *Link
@@ -219,13 +220,19 @@ func (s *Sim) depart(p *port, out *packet) {
 	}
 }
 
-// observe does what only some links need: credits, bit errors and the tap.
+// observe does what only some links need: credits, bit errors, outages, cross traffic and the tap.
 func (s *Sim) observe(p *port, out *packet) {
 	if p.needsCredit {
 		s.spendCredit(p, out)
 	}
 	if p.logIntact != 0 && s.random.Float64() < -math.Expm1(p.logIntact*float64(out.size)) {
 		out.flags |= flagCorrupt
+	}
+	if o := p.link.Outage; s.now >= o.At && s.now < o.At+o.For {
+		out.flags |= flagLost
+	}
+	if s.options.Cross != nil && s.qps[out.qp].cross {
+		p.cross = Volume{p.cross.Packets + 1, p.cross.Bytes + int64(out.size)}
 	}
 	if p.tapped {
 		s.tap(p, out)
@@ -238,7 +245,7 @@ func (s *Sim) accept(p *port, pkt *packet) bool {
 	if priority := p.priority[pkt.dscp&63]; priority != pkt.priority && p.credits == 0 {
 		pkt.priority = priority
 	}
-	if pkt.flags&flagCorrupt != 0 || pkt.size > p.maxFrame {
+	if pkt.flags&(flagCorrupt|flagLost) != 0 || pkt.size > p.maxFrame {
 		s.reject(p, pkt)
 		return false
 	}
@@ -252,7 +259,9 @@ func (s *Sim) accept(p *port, pkt *packet) bool {
 
 func (s *Sim) reject(p *port, pkt *packet) {
 	reason := DropMTU
-	if pkt.flags&flagCorrupt != 0 {
+	if pkt.flags&flagLost != 0 {
+		reason = DropOutage
+	} else if pkt.flags&flagCorrupt != 0 {
 		reason = DropCRC
 		p.crc++
 	}
@@ -263,8 +272,12 @@ func (s *Sim) reject(p *port, pkt *packet) {
 func (s *Sim) drop(p *port, pkt *packet, reason DropReason) {
 	p.counters[pkt.priority].Drops[reason]++
 	p.drops++
-	s.stats.Drops++
-	s.stats.DropsByReason[reason]++
+	if s.qps[pkt.qp].cross {
+		s.stats.CrossDrops++
+	} else {
+		s.stats.Drops++
+		s.stats.DropsByReason[reason]++
+	}
 	if pkt.kind == dataFrame {
 		s.stats.DroppedBytes += s.payload(pkt)
 	}

@@ -67,6 +67,7 @@ type queuePair struct {
 	paced              bool // by congestion control or by its host
 	repairing          bool // resend is not empty
 	unasked            bool // the last packet sent asked for no ACK
+	cross              bool // it carries CrossTraffic
 
 	control  controller // nil without congestion control
 	pacedTo  Time       // the earliest start of its next packet

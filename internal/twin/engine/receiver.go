@@ -18,6 +18,9 @@ func (s *Sim) receiveData(q *queuePair, pkt *packet) {
 			answer = true
 		}
 	case pkt.psn < q.expected || q.hasArrived(pkt.psn):
+		if q.cross {
+			return
+		}
 		q.dst.nic.counters.Duplicates++
 	case q.selective:
 		s.placeEarly(q, pkt.psn)

@@ -38,7 +38,8 @@ type Stats struct {
 	DataPacketHops    int64 `json:"data_packet_hops"`
 	Drops             int64 `json:"drops"`
 	DropsByReason     Drops `json:"drops_by_reason,omitzero"`
-	PauseFrames       int64 `json:"pause_frames"` // received; resumes are not counted
+	CrossDrops        int64 `json:"cross_traffic_drops,omitempty"` // not among Drops, though ports count them
+	PauseFrames       int64 `json:"pause_frames"`                  // received; resumes are not counted
 	Marks             int64 `json:"ecn_marks"`
 	CNPs              int64 `json:"cnps"`
 	Retransmits       int64 `json:"retransmits"`
@@ -86,11 +87,12 @@ const (
 	DropWatchdog                   // egress
 	DropNoRoute                    // ingress
 	DropReceiver                   // NIC: its receive buffer was full
+	DropOutage                     // ingress: the link was out
 	dropReasons
 )
 
 func (r DropReason) String() string {
-	return [dropReasons]string{"tail", "headroom", "mtu", "crc", "watchdog", "no_route", "receiver"}[r]
+	return [dropReasons]string{"tail", "headroom", "mtu", "crc", "watchdog", "no_route", "receiver", "outage"}[r]
 }
 
 // Drops counts packets by DropReason.
@@ -140,6 +142,7 @@ type PortReport struct {
 	Speed      roce.Speed   `json:"-"`
 	Priorities Priorities   `json:"priorities,omitzero"`
 	CRCErrors  int64        `json:"crc_errors,omitempty"`
+	Cross      Volume       `json:"-"` // the cross traffic that it sent, on a link that has a NIC at either end
 	PeakQueue  roce.Bytes   `json:"-"`
 	Stopped    Time         `json:"stopped_us,omitempty"` // by pause or lack of credit, in any priority
 	NIC        *NICCounters `json:"nic,omitempty"`        // nil on a switch
@@ -254,7 +257,7 @@ func (s *Sim) reportPort(p *port) PortReport {
 		p.spill(priority)
 	}
 	r := PortReport{
-		End: p.name, Up: p.peer != noPort, Priorities: p.counters, CRCErrors: p.crc,
+		End: p.name, Up: p.peer != noPort, Priorities: p.counters, CRCErrors: p.crc, Cross: p.cross,
 		PeakQueue: roce.Bytes(max(p.peak, p.peakEver)), Stopped: s.stoppedTime(p),
 	}
 	for priority := range eachBit(p.told) {

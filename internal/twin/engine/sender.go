@@ -154,6 +154,9 @@ func (s *Sim) awaitAck(q *queuePair, psn uint32) {
 // patience is how long a queue pair now waits for an acknowledgement.
 func (q *queuePair) patience() Time {
 	n := q.src.nic
+	if q.cross {
+		return 0
+	}
 	if n.EarlyTimeout == 0 {
 		return n.Timeout
 	}

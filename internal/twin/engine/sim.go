@@ -11,6 +11,7 @@ type Options struct {
 	Limit   Time // simulated time at which the run is cut short; 0 means DefaultLimit
 	Samples int  // most points in each port's time series; 0 keeps none
 	Tap     *Tap
+	Cross   []CrossTraffic
 	// Progress, if set, is called now and then with the payload bytes acknowledged so far.
 	Progress func(acknowledged int64)
 }

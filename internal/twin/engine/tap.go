@@ -48,6 +48,7 @@ type Frame struct {
 	Payload     roce.Bytes
 	First, Last bool // of its message
 	AckRequest  bool
+	Cross       bool // it is CrossTraffic, not RoCE
 }
 
 func (s *Sim) attachTap() error {
@@ -80,6 +81,7 @@ func (s *Sim) tap(p *port, pkt *packet) {
 	case dataFrame:
 		f.Src, f.Dst, f.Payload = f.Dst, f.Src, roce.Bytes(s.payload(pkt))
 		f.ECT, f.CE, f.AckRequest = pkt.flags&flagECT != 0, pkt.flags&flagCE != 0, pkt.flags&flagAckMe != 0
+		f.Cross = q.cross
 		_, f.Last = q.findPacket(pkt.psn)
 		f.First = pkt.psn == 0 || q.sending > 0 && q.messages[q.sending-1].end == pkt.psn
 	}
