@@ -56,6 +56,8 @@ func TestFragments(t *testing.T) {
 		{"profile alone", "qos profile A\n priority-flow-control on\n priority-flow-control priority 4 no-drop\n", "* 26 pfc=4"},
 		{"bad map", "hostname a\nqos map dscp 99 to traffic-class 3\ninterface Et1\n qos trust dscp\n", "Et1 26 priority=?"},
 		{"older PFC syntax", "interface Et1\n priority-flow-control mode on\n priority-flow-control priority 3 no-drop\n", "Et1 26 pfc=3"},
+		{"undefined QoS profile", "hostname a\ninterface Et1\n no switchport\n service-profile X\n", "Et1 26 mtu=1500 trust=? pfc=?"},
+		{"undefined interface profile", "hostname a\ninterface Et1\n no switchport\n qos trust dscp\n profile X\n", "Et1 26 mtu=? pfc=?"},
 		{"L2 MTU", "interface Ethernet1\n l2 mtu 9018\n", "Et1 26 mtu=9000"},
 		{
 			"class that is not its priority",

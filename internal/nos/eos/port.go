@@ -22,8 +22,10 @@ type port struct {
 	defaultCoS fabric.Fact[roce.Priority]
 	// reclassified is a policy that may override the maps.
 	reclassified *fabric.Origin
-	// unread is a profile that the text lacks, so that no default can be assumed.
+	// unread is a profile that the text lacks, so that no default of QoS can be assumed.
 	unread *fabric.Origin
+	// linkUnread says that it is an interface profile, which may also set the mode and the MTU.
+	linkUnread bool
 
 	pfc       fabric.Fact[bool]
 	noDrop    fabric.Fact[roce.PrioritySet]
@@ -67,6 +69,7 @@ func (p *port) profile(c *config, body []stanza.Statement, keyword string, defin
 			return nil
 		} else if !found {
 			p.unread = c.Missing(s, "profile")
+			p.linkUnread = p.linkUnread || keyword == "profile"
 		}
 		return profile
 	}

@@ -33,11 +33,13 @@ func (c *config) storePort(name string) {
 			byDefault = nil
 		}
 	}
-	if p.unread != nil {
+	if p.linkUnread {
 		byDefault = nil
 	}
-	if stanza.HasQueues(name) && c.certain {
-		c.settleMode(p, byDefault)
+	if trust := p.trust; stanza.HasQueues(name) && c.certain {
+		if c.settleMode(p, byDefault); p.unread != nil {
+			p.trust = trust
+		}
 	} else if c.Whole && stanza.TypeOf(name) == fabric.Virtual {
 		p.MTU = p.MTU.Or(c.routedMTU).Or(stanza.Given(routedMTU, byDefault))
 	}
@@ -45,6 +47,9 @@ func (c *config) storePort(name string) {
 		p.Enabled = p.Enabled.Or(stanza.Given(true, c.PortDefault(name)))
 	}
 	if i := p.Store(c.Config, name, byDefault); stanza.HasQueues(name) {
+		if p.unread != nil {
+			byDefault = nil
+		}
 		c.storeQoS(&i.QoS, p, byDefault)
 	}
 }
