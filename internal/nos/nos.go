@@ -18,6 +18,8 @@ type System struct {
 	// Render writes config for an intent, inside the system's own steps for staging and rollback.
 	// It refuses, with the reason, what the system cannot express.
 	Render func(Intent) (string, error)
+	// ECN, if set, is the curve to render for a design that states none, in a unit that suits the system.
+	ECN fabric.ECN
 }
 
 // Intent is what a design asks of one switch.

@@ -21,6 +21,7 @@ var System = nos.System{
 		"show lldp neighbors detail | json",
 	},
 	Render: render,
+	ECN:    stanza.ECN,
 }
 
 // read also takes port settings that could be NX-OS's, without naming the system or assuming its defaults.

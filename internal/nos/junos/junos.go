@@ -19,6 +19,8 @@ var System = nos.System{
 		"show lldp neighbors detail | display json | no-more",
 	},
 	Render: render,
+	// The curve of Juniper's validated design for GPU fabrics.
+	ECN: fabric.ECN{Min: fabric.Threshold{Amount: 55, Unit: fabric.InPercent}, Max: fabric.Threshold{Amount: 90, Unit: fabric.InPercent}, Probability: 100},
 }
 
 func read(b *source.Block) bool {

@@ -19,6 +19,7 @@ var System = nos.System{
 		"show lldp neighbors detail | json",
 	},
 	Render: render,
+	ECN:    stanza.ECN,
 }
 
 func read(b *source.Block) bool {

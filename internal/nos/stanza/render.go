@@ -9,6 +9,9 @@ import (
 	"rocectl/internal/roce"
 )
 
+// ECN is the profiles' curve in whole kbytes, the unit that published configs use.
+var ECN = fabric.ECN{Min: fabric.ByteThreshold(150 * roce.KiB), Max: fabric.ByteThreshold(1500 * roce.KiB), Probability: 100}
+
 // CheckClasses refuses classes that are out of range, or that would put CNPs in RoCE's queue.
 func CheckClasses(in nos.Intent) error {
 	switch {

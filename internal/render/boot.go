@@ -1,0 +1,75 @@
+package render
+
+import (
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+const (
+	scriptPath = "/etc/rocectl/host.sh"
+	unitName   = "rocectl-host.service"
+)
+
+// Unit is the systemd unit that runs the host script at boot, before any job can start.
+const Unit = `# Save as /etc/systemd/system/` + unitName + `, and the output of "rocectl render host" as ` + scriptPath + `.
+[Unit]
+Description=RoCE host settings
+Wants=network-online.target sys-kernel-config.mount modprobe@rdma_cm.service
+After=network-online.target sys-kernel-config.mount modprobe@rdma_cm.service openibd.service
+Before=slurmd.service kubelet.service
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+TimeoutStartSec=5min
+ExecStart=/bin/sh ` + scriptPath + `
+
+[Install]
+WantedBy=multi-user.target
+`
+
+const machineConfig = `# Applying this drains and reboots each node of the pool in turn.
+apiVersion: machineconfiguration.openshift.io/v1
+kind: MachineConfig
+metadata:
+  name: 99-%[1]s-rocectl
+  labels:
+    machineconfiguration.openshift.io/role: %[1]q
+spec:
+  config:
+    ignition:
+      version: 3.2.0
+    storage:
+      files:
+        - path: ` + scriptPath + `
+          mode: 493
+          overwrite: true
+          contents:
+            source: data:text/plain;charset=utf-8;base64,%[2]s
+    systemd:
+      units:
+        - name: ` + unitName + `
+          enabled: true
+          contents: |
+`
+
+var poolRole = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,50}[a-z0-9])?$`)
+
+// MachineConfig returns the OpenShift object that installs a host script and its unit on the nodes of a role.
+func MachineConfig(script, role string) (string, error) {
+	if !poolRole.MatchString(role) {
+		return "", fmt.Errorf("%q is not a machine config pool's role: use lower-case letters, digits and dashes", role)
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, machineConfig, role, base64.StdEncoding.EncodeToString([]byte(script)))
+	_, unit, _ := strings.Cut(Unit, "\n") // without the comment on where to save it
+	for line := range strings.Lines(unit) {
+		if line != "\n" {
+			line = strings.Repeat(" ", 12) + line
+		}
+		out.WriteString(line)
+	}
+	return out.String(), nil
+}
