@@ -8,14 +8,15 @@ func Nearest(word string, known []string) string {
 	word = strings.ToLower(word[:min(len(word), 100)])
 	nearest, least := "", -1
 	for _, candidate := range known {
-		if d := distance(word, strings.ToLower(candidate)); least < 0 || d < least {
+		if d := Distance(word, strings.ToLower(candidate)); least < 0 || d < least {
 			nearest, least = candidate, d
 		}
 	}
 	return nearest
 }
 
-func distance(a, b string) int {
+// Distance returns how many bytes must be added, removed or changed to turn a into b.
+func Distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -1,0 +1,149 @@
+- name: RoCE
+  aliases: [RoCEv2, RoCE v2, RoCEv1, RoCE v1, RDMA]
+  summary: RDMA over Converged Ethernet. NICs read and write each other's memory, with InfiniBand's transport carried on Ethernet.
+  text: Version 2 travels in UDP to port 4791 and can be routed; version 1 has no IP header and cannot. A lost packet is sent again along with those after it, so fabrics avoid loss with ECN and usually PFC. NCCL's log calls RoCE "IB" too.
+  see: [GID, lossless, tools]
+- name: GID
+  aliases: [GIDs, GID index, GID table, show_gids]
+  summary: An RDMA port's address. On RoCE each IP address of the netdev gives one for each RoCE version, in a numbered table.
+  text: The index that a program picks decides its source address, VLAN and version. You want a v2 entry that is not link-local (fe80::). With one IPv4 address on mlx5 that is often index 3, but VLANs, IPv6, containers and addresses added again all move it.
+  see: [NCCL_IB_GID_INDEX, gid-none, nccl-gid]
+- name: ToS
+  aliases: [traffic class, tclass, type of service]
+  summary: The IP header's byte that holds the DSCP in its upper six bits and ECN in its lower two.
+  text: |
+    Host settings take the whole byte and switches take the DSCP, so writing 26 for 106 is a common fault. `explain tos 106` converts.
+    OFED's traffic_class file beats whatever a program asks for. Without it NCCL uses NCCL_IB_TC, and rdma_cm programs their own option or else default_roce_tos.
+  see: [DSCP, NCCL_IB_TC, qos-tos]
+- name: DSCP
+  summary: The six bits of an IP header by which NICs and switches choose a packet's priority.
+  text: NVIDIA's defaults are 26 for data and 48 for CNPs, but neither is universal. What matters is that every port maps the value in use to the same priority. `explain dscp 26` converts.
+  see: [ToS, trust, qos-dscp-map]
+- name: trust
+  aliases: [trust mode, PCP, trust dscp, trust pcp]
+  summary: Which field a port takes a packet's priority from, the DSCP or the PCP bits of a VLAN tag.
+  text: An mlx5 port starts with trust pcp, and forgets a change at reboot. Untagged traffic has no PCP, so routed fabrics trust DSCP.
+  see: [priority, qos-trust]
+- name: priority
+  aliases: [queue, ETS, QoS]
+  summary: One of eight classes of a link. PFC pauses by priority, and each priority is mapped to a queue.
+  text: ETS shares a link among its queues by weight; a strict queue goes first, as CNPs should. A queue's number need not be its priority's.
+  see: [trust, PFC]
+- name: PFC
+  aliases: [priority flow control, pause frame, 802.1Qbb, global pause]
+  summary: Priority flow control. A receiver whose buffer is filling tells the other end of the cable to stop sending one priority.
+  text: Both ends of every link must enable the same priority. A pause stops every flow in it, innocent or not, and can spread hop by hop, so ECN should act first. Global pause (802.3x) stops the whole link. Changing the PFC priorities of an mlx5 port takes its link down and up.
+  see: [headroom, watchdog, pause storm, pfc-off, pfc-mismatch]
+- name: headroom
+  summary: Buffer kept for what is still on its way after a pause is sent. It grows with speed, cable length and MTU; with too little, a lossless priority drops.
+  see: [PFC, pfc-headroom]
+- name: watchdog
+  aliases: [storm prevention]
+  summary: A switch's timer that stops honouring pauses on a queue that has been paused too long, giving up losslessness to contain a storm.
+  text: An mlx5 NIC has the counterpart, storm prevention, which stops it from sending pauses once it has stalled.
+  see: [pause storm, pfc-watchdog]
+- name: lossless
+  aliases: [lossy]
+  summary: A lossless priority has PFC on every hop, so congestion delays packets and does not drop them.
+  text: RoCE does not require it. A lossy fabric relies on ECN and retransmission alone. The harm comes from a mixture, in which one host or hop treats the traffic differently.
+  see: [PFC, ECN]
+- name: ECN
+  aliases: [explicit congestion notification, CE, ECT, WRED]
+  summary: Two bits of the IP header, which a switch sets to "congestion experienced" when a queue grows.
+  text: Marking starts at a minimum depth and grows more likely up to a maximum. The receiver answers with CNPs. As a queue fills, the order must be mark, then pause, then drop. For RoCE read np_ecn_marked_roce_packets; the ecn counters in ethtool -S count other traffic.
+  see: [CNP, DCQCN, ecn-off, ecn-after-pfc]
+- name: CNP
+  aliases: [congestion notification packet]
+  summary: The packet by which a receiver tells a sender that its packets arrived with ECN marks.
+  text: CNPs usually travel with DSCP 48 in a strict priority, to overtake the congestion. They are rate-limited, so there are fewer than marks. Some under load are healthy.
+  see: [DCQCN, np_cnp_sent, rp_cnp_handled, qos-cnp, traffic-no-cnp]
+- name: DCQCN
+  aliases: [congestion control]
+  summary: RoCE's usual congestion control. A sender cuts a flow's rate at each CNP, and raises it again while none comes.
+  text: It needs a switch that marks, a receiver that notifies (np) and a sender that reacts (rp). Spectrum-X turns it off and runs its own.
+  see: [ECN, CNP, Spectrum-X, cc-params]
+- name: DCBX
+  aliases: [DCB]
+  summary: The LLDP extension by which the two ends of a link exchange PFC and ETS settings.
+  text: When NIC firmware runs it, what the switch announces can replace what was set on the host.
+  see: [qos-dcbx, LLDP]
+- name: LLDP
+  summary: The protocol by which each end of a cable announces its name and port. It is how rocectl joins hosts to switches; a host needs lldpd running.
+  see: [cable-miswired]
+- name: MTU
+  aliases: [active_mtu, jumbo frames, RDMA MTU]
+  summary: The largest IP packet of a netdev. The RDMA MTU is the largest of 256, 512, 1024, 2048 and 4096 that fits in it with 96 bytes to spare.
+  text: Only the host's own netdev decides it. Nothing discovers a smaller hop, which lets connections and small messages through and drops full packets. `explain mtu 1500` works it out.
+  see: [mtu-host, mtu-mismatch, mtu-path]
+- name: queue pair
+  aliases: [QP, QPs, PSN]
+  summary: One end of an RDMA connection. Its packets are numbered (PSN), and the receiver reports a gap with a NAK.
+  text: Its GID, ToS and MTU are chosen when it connects, so a change on the host reaches a job at its next start. OFED's traffic_class is the exception, and can change live ones.
+  see: [status 12, ECMP]
+- name: rdma_cm
+  aliases: [cma_roce_tos, cma_roce_mode, default_roce_tos]
+  summary: The kernel's connection manager for RDMA, used by storage protocols and perftest -R. NCCL does not use it, so its default ToS and RoCE version say nothing of a job.
+  see: [ToS, qos-cm-tos, gid-cm-v1]
+- name: ECMP
+  aliases: [hash collision]
+  summary: Spreading flows over equal paths by a hash of their headers. Training has few, large flows, so two often share one uplink while another is idle.
+  see: [NCCL_IB_QPS_PER_CONNECTION, adaptive routing, ecmp-imbalance]
+- name: adaptive routing
+  aliases: [AR, packet spraying, DLB]
+  summary: A switch picks the least loaded path for each packet, so packets arrive out of order.
+  text: The NIC must be set to accept that, or it treats reordering as loss. Flowlet balancing keeps order and needs nothing of the NIC.
+  see: [ar-mismatch, Spectrum-X]
+- name: Spectrum-X
+  aliases: [spectrumx, spx]
+  summary: NVIDIA's pairing of Spectrum switches and SuperNICs, with adaptive routing and its own congestion control.
+  text: DCQCN is off, a process on the host (doca_spcx_cc) supplies the algorithm, and PFC stays on. Out-of-order arrival is normal there.
+  see: [SuperNIC, adaptive routing, spx-cc-off]
+- name: SuperNIC
+  aliases: [DPU, BlueField, ConnectX, SuperNIC versus DPU, SuperNIC vs DPU]
+  summary: A SuperNIC carries GPU-to-GPU traffic, usually one for each GPU. A DPU runs its own operating system and offloads a host's storage, security and tenant networking.
+  text: BlueField-3 is sold as both, and both appear as mlx5 devices. The SuperNICs are the rails; a DPU's ports are usually on another network, and belong in neither NCCL_IB_HCA nor a design's rails.
+  see: [rail, Spectrum-X]
+- name: rail
+  aliases: [rails, rail-optimised, rail-optimized]
+  summary: The NICs in the same position on every host, cabled to the same leaf, so that like GPUs are one hop apart.
+  text: The N of mlx5_N need not be the rail's number. Where rails are not routed to each other, traffic must stay on its own.
+  see: [NCCL_CROSS_NIC, rail-crossed]
+- name: GPUDirect
+  aliases: [GPUDirect RDMA, GDR, GDRDMA, peermem, nvidia_peermem, DMA-BUF]
+  signs: [GPU Direct RDMA Disabled]
+  summary: The NIC reads and writes GPU memory directly, with no copy in host memory.
+  text: It needs either the nvidia_peermem module or DMA-BUF, so a missing module alone is no fault. NCCL's log shows it as GDRDMA on a channel.
+  see: [ACS, gpudirect-off, NCCL_NET_GDR_LEVEL]
+- name: ACS
+  aliases: [access control services]
+  summary: A PCIe feature that sends traffic between two devices up through the CPU. On a switch between GPU and NIC it slows or breaks GPUDirect.
+  text: Read ACSCtl in lspci -vv, as root. Virtual machines may need it for isolation.
+  see: [pcie-acs, status 4]
+- name: bond
+  aliases: [LAG, bonding, mlx5_bond]
+  summary: Two ports that act as one RDMA device, as mlx5_bond_0. QoS is set on each member, and one queue pair uses only one of them.
+  see: [NCCL_IB_QPS_PER_CONNECTION]
+- name: VF
+  aliases: [SR-IOV, PF, virtual function]
+  summary: A virtual function is a slice of a NIC, with its own GIDs. Its trust, PFC and ECN are those of the physical function, so read them on the node, not in the pod.
+- name: ARP flux
+  aliases: [arp_ignore, rp_filter]
+  summary: With several NICs in one subnet, Linux answers ARP for any of them on any port, so RDMA packets reach the wrong NIC.
+  see: [addr-shared-subnet]
+- name: FEC
+  aliases: [forward error correction, CRC]
+  summary: Coding that repairs bit errors on a link. Repairs are normal at high speeds; uncorrected symbols and CRC errors are lost frames.
+  see: [link-errors, rx_crc_errors_phy]
+- name: busbw
+  aliases: [bus bandwidth, algbw, nccl-tests]
+  summary: The figure of nccl-tests that can be compared with link speed, in GB/s. For all-reduce it is size over time, times 2(n-1)/n.
+  text: Read it at the largest sizes, as "Avg bus bandwidth" includes the smallest. Among few hosts, NVLink can lift it above what the NICs carry.
+  see: [bandwidth-low]
+- name: tools
+  aliases: [InfiniBand, IB, InfiniBand versus RoCE, InfiniBand vs RoCE, ibstat, ibv_devinfo, perftest, ib_write_bw, ibdiagnet, iblinkinfo, ibnetdiscover, ibping, ibtracert, perfquery, sminfo, opensm, mlnx_qos]
+  summary: Which tools work on InfiniBand, and which on RoCE.
+  text: |
+    Both: ibstat, ibv_devinfo, ibdev2netdev, rdma, show_gids, perftest, nccl-tests and mlxlink. ibstat and ibv_devinfo give the link layer; rdma link does not.
+    InfiniBand only, as they need a subnet manager or its management packets: ibdiagnet, ibnetdiscover, iblinkinfo, ibtracert, ibping, perfquery, sminfo and opensm. A LID of 0 is normal on RoCE.
+    RoCE only: mlnx_qos, dcb, cma_roce_tos, lldpctl, the priority counters of ethtool -S, and the switch's own commands.
+  see: [RoCE, link-layer]
