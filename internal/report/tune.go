@@ -1,0 +1,127 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocectl/internal/roce"
+	"rocectl/internal/tune"
+)
+
+// Tune is a search for ECN and DCQCN settings.
+type Tune struct {
+	Version Version `json:"version"`
+	Title   string  `json:"title,omitempty"`
+	*tune.Result
+	// Assumed lists what the twin needed and the evidence lacked.
+	Assumed []string `json:"assumed,omitempty"`
+}
+
+// listedTrials is the most settings that the text's table holds, beside the present ones.
+const listedTrials = 8
+
+// Print implements Document.
+func (t *Tune) Print(p *Printer) {
+	p.Line(Strong.Of("%s", cmp.Or(t.Title, "Tuning")), Faint.Of("  simulated; goal: %s", t.Goal))
+	if len(t.Trials) > 0 {
+		t.printFront(p)
+	}
+	if t.Winner != nil {
+		t.printConfirmation(p)
+	}
+	if len(t.Assumed) > 0 {
+		p.Line()
+		p.Linef("Assumed:")
+		p.Lines("  ", strings.Join(t.Assumed, "\n"))
+	}
+	if len(t.Notes) > 0 {
+		p.Line()
+		p.Lines("", strings.Join(t.Notes, "\n"))
+	}
+	p.Line()
+	switch t.Verdict {
+	case tune.Improved:
+		p.Line(Good.Of("The winner improves %s by %.0f%%;", t.Goal, t.Fresh.GainPercent),
+			Plain.Of(" seeds differ by %.0f%%. Try it on a few nodes first. In the design:", t.Fresh.SpreadPercent))
+		p.Line()
+		p.Lines("", designChange(*t.Change))
+		return
+	case tune.Unconfirmed:
+		p.Line(Doubtful.Of("Keep the present settings."), Plain.Of(" The winner was not confirmed:"))
+	case tune.NothingBetter:
+		p.Line(Strong.Of("Nothing beats the present settings:"))
+	case tune.NothingToTune:
+		p.Line(Strong.Of("There is nothing to tune:"))
+	}
+	p.Lines("  ", strings.Join(t.Because, "\n"))
+}
+
+// printFront shows the trade-off: a spread of the trials that no other beats in every figure.
+func (t *Tune) printFront(p *Printer) {
+	front := slices.DeleteFunc(slices.Clone(t.Trials[1:]), func(trial tune.Trial) bool { return !trial.OnFront })
+	slices.SortStableFunc(front, func(a, b tune.Trial) int { return cmp.Compare(b.Throughput.Mean, a.Throughput.Mean) })
+	rows := [][]Span{simHeading("Gb/s", "RTT p99 us", "PAUSED", "LIMITS", "SETTINGS")}
+	row := func(trial tune.Trial, limits Span, settings string) {
+		figures := Cells(simNumber(trial.Throughput.Mean), simNumber(trial.Latency.Mean), fmt.Sprintf("%.1f%%", trial.Paused.Mean))
+		rows = append(rows, append(figures, limits, Span{Text: settings}))
+	}
+	row(t.Trials[0], Strong.Of("present"), settingWords(t.Present, false))
+	for i, shown := 0, min(len(front), listedTrials); i < shown; i++ {
+		trial, limits := front[i*(len(front)-1)/max(shown-1, 1)], Plain.Of("held")
+		if !trial.WithinLimits {
+			limits = Doubtful.Of("broken")
+		}
+		row(trial, limits, settingWords(trial.Settings.From(t.Present), true))
+	}
+	p.Line()
+	p.Linef("Tried %d settings that mark before they pause (min up to %s, max up to %s). The best trade-offs:",
+		len(t.Trials)-1, simBytes(roce.Bytes(t.MostMin)), simBytes(roce.Bytes(t.MostMax)))
+	p.Table("  ", rows)
+	if t.Guard != "" {
+		p.Line(Faint.Of("  The limits also had to hold on %s.", t.Guard))
+	}
+}
+
+func (t *Tune) printConfirmation(p *Printer) {
+	rows := [][]Span{simHeading("", "", "Gb/s", "RTT p99 us", "PAUSED %")}
+	add := func(workload, name string, f tune.Figures) {
+		paused := fmt.Sprintf("%.1f (%.1f to %.1f)", f.Paused.Mean, f.Paused.Min, f.Paused.Max)
+		rows = append(rows, Cells(workload, name, simRange(f.Throughput), simRange(f.Latency), paused))
+	}
+	add("searched", "present", t.Fresh.Present)
+	add("", "winner", t.Fresh.Winner)
+	add("held out", "present", t.HeldOut.Present)
+	add("", "winner", t.HeldOut.Winner)
+	p.Line()
+	p.Linef("The winner: %s", settingWords(t.Winner.From(t.Present), true))
+	p.Linef("On %d fresh seeds, and held out: %s", len(t.Fresh.Seeds), t.HeldOut.Workload)
+	p.Table("  ", rows)
+}
+
+// settingWords puts settings on one line.
+func settingWords(s tune.Settings, withDCQCN bool) string {
+	var words []string
+	if s.HasECN() {
+		words = append(words, fmt.Sprintf("ecn %v/%v/%d%%", roce.Bytes(s[tune.ECNMin]), roce.Bytes(s[tune.ECNMax]), s[tune.ECNProbability]))
+	}
+	for knob, value := range s.DCQCN() {
+		if withDCQCN {
+			words = append(words, fmt.Sprintf("%v=%d", knob, value))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// designChange is the part of a design file that makes the change.
+func designChange(s tune.Settings) string {
+	var ecn, dcqcn string
+	if s.HasECN() {
+		ecn = fmt.Sprintf("  ecn: {min: %d, max: %d, probability: %d}\n", s[tune.ECNMin], s[tune.ECNMax], s[tune.ECNProbability])
+	}
+	for knob, value := range s.DCQCN() {
+		dcqcn = cmp.Or(dcqcn, "  dcqcn:\n") + fmt.Sprintf("    %v: %d\n", knob, value)
+	}
+	return "qos:\n" + ecn + dcqcn
+}
