@@ -176,7 +176,7 @@ func newTuner(p Problem, r *Result, room engine.Room, guards []twin.Experiment) 
 	newBench := func(workloads ...twin.Experiment) *bench {
 		b := &bench{workloads: slices.Clone(workloads), present: r.Present, workers: p.Workers, samples: map[runKey]sample{}}
 		for i := range b.workloads {
-			b.workloads[i].Options = engine.Options{Limit: cmp.Or(workloads[i].Limit, engine.DefaultLimit)}
+			b.workloads[i].Limit = cmp.Or(workloads[i].Limit, engine.DefaultLimit)
 		}
 		b.ran = func(runs float64) {
 			if done += runs; p.Progress != nil {

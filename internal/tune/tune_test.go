@@ -20,9 +20,9 @@ switch: {ecn: {min: 5KB, max: 20KB}}
 jobs: [{kind: incast, bytes: 2MiB}]
 `
 
-func read(t *testing.T, text string, sets ...string) []twin.Experiment {
+func read(t *testing.T, sets ...string) []twin.Experiment {
 	t.Helper()
-	s, err := scenario.Read("test.yaml", strings.NewReader(text), sets...)
+	s, err := scenario.Read("test.yaml", strings.NewReader(twoIntoOne), sets...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func read(t *testing.T, text string, sets ...string) []twin.Experiment {
 
 func problem(t *testing.T, sets ...string) Problem {
 	t.Helper()
-	return Problem{Workloads: read(t, twoIntoOne, sets...), Goal: Throughput, Trials: 32}
+	return Problem{Workloads: read(t, sets...), Goal: Throughput, Trials: 32}
 }
 
 func run(t *testing.T, p Problem) *Result {
@@ -66,7 +66,7 @@ func TestImprovesPoorSettings(t *testing.T) {
 			sets = append(sets, key+strings.ReplaceAll(string(value), ":", ": "))
 		}
 	}
-	results, err := twin.Batch{}.Run(t.Context(), read(t, twoIntoOne, sets...))
+	results, err := twin.Batch{}.Run(t.Context(), read(t, sets...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +84,7 @@ func TestImprovesPoorSettings(t *testing.T) {
 func TestLatencyGoal(t *testing.T) {
 	p := problem(t, "switch.ecn={min: 2MB, max: 3MB}", "topology.speed=25G", "topology.hosts=5", "jobs.0.bytes=6MiB")
 	p.Goal, p.Trials = Latency, 24
-	p.HeldOut = &read(t, twoIntoOne, "switch.ecn={min: 2MB, max: 3MB}", "jobs.0.kind=permutation")[0]
+	p.HeldOut = &read(t, "switch.ecn={min: 2MB, max: 3MB}", "jobs.0.kind=permutation")[0]
 	r := run(t, p)
 	if r.Verdict != Improved || r.Fresh.Winner.Latency.Max >= r.Fresh.Present.Latency.Min {
 		t.Fatalf("%s %q: %+v", r.Verdict, r.Because, r.Fresh)
@@ -101,7 +101,7 @@ func TestEverySettingMarksBeforeItPauses(t *testing.T) {
 	if !strings.Contains(strings.Join(r.Notes, " "), "can pause or drop before they mark") || len(r.Trials) < 20 {
 		t.Errorf("%d trials, notes %q", len(r.Trials), r.Notes)
 	}
-	lone := read(t, twoIntoOne, append(sets, "nic.cc=none", "jobs=[{flows: [{from: h2, to: h1, bytes: 4MB}]}]", "links=[{from: h1, speed: 100G}]", "topology.delay=1ns")...)[0]
+	lone := read(t, append(sets, "nic.cc=none", "jobs=[{flows: [{from: h2, to: h1, bytes: 4MB}]}]", "links=[{from: h1, speed: 100G}]", "topology.delay=1ns")...)[0]
 	result, err := twin.Run(t.Context(), lone)
 	if err != nil || result.Stats.PauseFrames == 0 {
 		t.Fatal(err, "or no pause")
@@ -124,7 +124,7 @@ func TestNothingBeatsAnIdleFabric(t *testing.T) {
 // What speeds two senders up lets thirty fill the buffer.
 func TestHeldOutWorkloadCanRefuseTheWinner(t *testing.T) {
 	p := problem(t)
-	p.HeldOut = &read(t, twoIntoOne, "topology.hosts=31", "topology.speed=100G", "jobs.0.bytes=512KiB", "jobs.0.steps=4")[0]
+	p.HeldOut = &read(t, "topology.hosts=31", "topology.speed=100G", "jobs.0.bytes=512KiB", "jobs.0.steps=4")[0]
 	if r := run(t, p); r.Verdict != Unconfirmed || r.Change != nil || r.Fresh.GainPercent <= r.Fresh.SpreadPercent {
 		t.Errorf("%s %q: %+v", r.Verdict, r.Because, r.HeldOut)
 	}
@@ -169,7 +169,7 @@ func TestHeldOutDiffersFromAllThatIsSearched(t *testing.T) {
 		"[{kind: allreduce, bytes: 1MiB}]", "[{kind: alltoall, bytes: 1MiB}]", "[{flows: [{from: h1, to: h2, bytes: 1MB}]}]",
 		"[{kind: alltoall, bytes: 1MiB}, {kind: incast, bytes: 1MiB, qps: 2}]",
 	} {
-		searched := read(t, twoIntoOne, "topology.hosts=8", "jobs="+jobs)
+		searched := read(t, "topology.hosts=8", "jobs="+jobs)
 		added, guardErr := guards(searched)
 		other, err := heldOut(searched)
 		if err != nil || guardErr != nil {

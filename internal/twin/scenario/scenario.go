@@ -36,6 +36,12 @@ type change struct {
 	layer yamlfile.Layer
 }
 
+// withinVariant reports whether the change may lean on what a variant adds, such as a job.
+func (c change) withinVariant() bool {
+	key, _, _ := strings.Cut(c.path, ".")
+	return key == "jobs" || key == "overrides" || key == "links"
+}
+
 // variant is the file with some changes on top.
 type variant struct {
 	name    string
@@ -60,7 +66,7 @@ func Read(name string, from io.Reader, sets ...string) (*Scenario, error) {
 	if r.sets, err = parseSets(sets); err != nil {
 		return nil, err
 	}
-	top, _, err := r.stack(nil)
+	top, _, err := r.stack(slices.DeleteFunc(slices.Clone(r.sets), change.withinVariant))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +108,7 @@ func parseSets(sets []string) ([]change, error) {
 // stack applies the file and the changes twice: once to learn the profile, and then onto that profile's settings.
 func (r *reader) stack(changes []change) (*document, engine.Framing, error) {
 	apply := func(d *document) error {
-		for _, c := range slices.Concat([]change{{layer: r.root}}, changes, r.sets) {
+		for _, c := range append([]change{{layer: r.root}}, changes...) {
 			if err := c.layer.Apply(c.path, d); err != nil {
 				return err
 			}
@@ -123,7 +129,7 @@ func (r *reader) stack(changes []change) (*document, engine.Framing, error) {
 
 // experiments returns the runs of one variant among count, having checked that they can start.
 func (r *reader) experiments(v variant, count int) ([]twin.Experiment, error) {
-	d, framing, err := r.stack(v.changes)
+	d, framing, err := r.stack(slices.Concat(v.changes, r.sets))
 	if err != nil {
 		return nil, err
 	}
