@@ -70,6 +70,13 @@ func TestFragments(t *testing.T) {
 	}
 }
 
+func TestDynamicLoadBalancingIsByFlowlet(t *testing.T) {
+	s := stanzatest.Read(t, System, "ip hardware fib load-balance distribution dynamic\ninterface Et1\n priority-flow-control on\n")
+	if qos := s.Port("Et1").Wire.QoS; !qos.Flowlets.Value || qos.AdaptiveRouting.Value {
+		t.Errorf("flowlets %v, per packet %v", qos.Flowlets, qos.AdaptiveRouting)
+	}
+}
+
 func TestCutConfig(t *testing.T) {
 	stanzatest.Cuts(t, System, stanzatest.File(t, "testdata/leaf.cfg"), "Ethernet1/1", "mtu", "speed", "addresses", "pfc", "ecn3", "watchdog-ms", "priority", "host")
 }

@@ -241,7 +241,8 @@ func TestCutConfigInventsNothing(t *testing.T) {
 }
 
 func TestSecretsStayOut(t *testing.T) {
-	oneLine := strings.NewReplacer("\n", " ", "## SECRET-DATA", "").Replace(braces[strings.Index(braces, "version"):])
+	_, body, _ := strings.Cut(braces, "version")
+	oneLine := strings.NewReplacer("\n", " ", "## SECRET-DATA", "").Replace("version" + body)
 	for _, text := range []string{braces, oneLine, commands} {
 		for end := len(text); end > 0; end -= 23 {
 			b := source.FromText("f", text[:end])

@@ -55,7 +55,7 @@ func baseLevel(b *source.Block) []string {
 		return nil
 	}
 	level := b.Command[1:]
-	if strings.HasPrefix("configuration", level[0]) {
+	if whole, typed := "configuration", level[0]; strings.HasPrefix(whole, typed) { // it may be abbreviated
 		level = level[1:]
 	}
 	if end := slices.Index(level, "|"); end >= 0 {

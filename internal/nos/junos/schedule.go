@@ -107,11 +107,12 @@ func (c *config) readECN(p port, queue roce.Queue, scheduler stanza, ref stateme
 	}
 	fills := z.option("fill-level")
 	curve, ok := curveOf(fills.numbers(), z.option("drop-probability").numbers())
-	if !ok || z.option(cutWord) != nil {
+	switch {
+	case !ok || z.option(cutWord) != nil:
 		c.skip(z[len(z)-1], "this drop profile is not understood, so its ECN thresholds are unknown")
-	} else if curve.Probability == 0 {
+	case curve.Probability == 0:
 		p.QoS.ECN.Mark(queue, fabric.Unset, c.origin(z[len(z)-1]))
-	} else {
+	default:
 		p.QoS.ECN.Set(queue, curve, c.origin(fills[0]))
 	}
 }

@@ -9,10 +9,9 @@ import (
 	"rocectl/internal/roce"
 )
 
-const (
-	defaultMTU            roce.MTU = 1500
-	defaultWatchdogMillis          = 100
-)
+const defaultMTU roce.MTU = 1500
+
+const defaultWatchdogMillis = 100
 
 func (c *config) storePorts() {
 	names, ports := fabric.SortedNames(c.Interfaces), map[string]*port{}

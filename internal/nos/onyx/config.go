@@ -118,12 +118,12 @@ func (c *config) applyGlobal(cmd *command) {
 	case cmd.is("dcb", "priority-flow-control", "enable"):
 		c.pfcOn.Set(!cmd.no, c.origin(cmd))
 	case cmd.is("dcb", "priority-flow-control", "priority", "*", "enable"):
-		priority, err := roce.ParsePriority(cmd.word(3))
-		if err != nil {
+		switch priority, err := roce.ParsePriority(cmd.word(3)); {
+		case err != nil:
 			c.doubt(cmd, doubtPFC)
-		} else if cmd.no {
+		case cmd.no:
 			c.priorities.Set(c.priorities.Value&^roce.SetOf(priority), c.origin(cmd))
-		} else {
+		default:
 			c.priorities.Set(c.priorities.Value|roce.SetOf(priority), c.origin(cmd))
 		}
 	case cmd.is("dcb", "application-priority"), cmd.is("dcb", "ets", "enable"):
