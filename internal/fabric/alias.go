@@ -58,6 +58,13 @@ func (d *Device) interfaceNames() Index[string, string] {
 				proper[portKey(name)] = name
 			}
 		}
+		aliases := Index[string, string]{}
+		for name, i := range d.Interfaces { // SONiC can print a port's alias in place of its name
+			for _, alt := range i.AltNames.Value {
+				aliases.Claim(portKey(alt), name)
+			}
+		}
+		maps.Copy(proper, aliases)
 		return proper
 	}
 	for name, i := range d.Interfaces {

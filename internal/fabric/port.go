@@ -49,7 +49,7 @@ func (d *Device) Port(name string) *Port {
 // Is reports whether name is the port's own, or that of its RDMA device, a netdev or its PCI function.
 func (p *Port) Is(name string) bool {
 	if p.Device.Kind == Switch {
-		return SamePortName(p.Name, name)
+		return SamePortName(p.Name, name) || slices.Contains(p.Wire.AltNames.Value, name)
 	}
 	if name == "" {
 		return false

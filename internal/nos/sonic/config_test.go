@@ -84,6 +84,15 @@ func TestPortSettings(t *testing.T) {
 		s.Treats("Ethernet8", 10), "priority 0 queue 0 lossless false ecn unset")
 }
 
+func TestAPortIsFoundByItsAlias(t *testing.T) {
+	config := source.FromText("switch.txt", wholeConfig)
+	counters := source.FromText("switch.txt", "  Port Rx    PFC0\n---------  ------\n     etp1      42\n")
+	counters.Device, counters.Evidence = config.Device, config.Evidence
+	equal(t, read(config), true)
+	s := nostest.ReadBlock(t, System, counters)
+	equal(t, len(s.Ports()), 2, s.At("etp1").Name, "Ethernet0", s.Counter("Ethernet0", "sonic.pfc.0.rx"), 42)
+}
+
 func TestEdits(t *testing.T) {
 	const binding, queue = `"dscp_to_tc_map": "M", `, `{"wred_profile": "W"}`
 	for _, c := range []struct{ old, new, want, problems string }{
