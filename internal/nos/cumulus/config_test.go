@@ -128,6 +128,11 @@ func TestACutValueIsUnknown(t *testing.T) {
 	equal(t, nostest.Show(s.At("swp1").MTU()), "?", s.Kinds(), "damaged:2")
 }
 
+func TestTabsAreNamed(t *testing.T) {
+	s := nostest.Read(t, System, "", "- set:\n\tinterface:\n\t\tswp1:\n\t\t\ttype: swp\n")
+	equal(t, s.Kinds(), "damaged:3", s.Holds("with tabs"), true)
+}
+
 func TestPorts(t *testing.T) {
 	for list, want := range map[string]string{
 		"swp1-2,5,bond1s0-1": "[swp1 swp2 swp5 bond1s0 bond1s1]", "swp1-swp2": "[swp1 swp2]", "swp1-2s0": "[swp1s0 swp2s0]",

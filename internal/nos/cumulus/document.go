@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
+	"rocectl/internal/fabric"
 	"rocectl/internal/source"
 )
 
@@ -26,6 +27,10 @@ func readYAML(b *source.Block) bool {
 	lines := yamlLines(b.Lines)
 	if lines == nil {
 		return false
+	}
+	if i := slices.IndexFunc(lines, func(l source.Line) bool { return l.Text[0] == '\t' && strings.HasPrefix(strings.TrimSpace(l.Text), "swp") }); i >= 0 {
+		b.Problem(fabric.Damaged, lines[i], "the config is indented with tabs, which YAML forbids: save it again from the switch")
+		return true
 	}
 	var harm *damage
 	if i := slices.IndexFunc(lines, tooDeep); i >= 0 || len(lines) > maxYAMLLines {

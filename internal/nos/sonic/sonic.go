@@ -48,7 +48,7 @@ func read(b *source.Block) bool {
 }
 
 func readJSON(b *source.Block) bool {
-	if !mentions(b, jsonMarks) {
+	if !slices.ContainsFunc(b.Lines, hasMark) {
 		return false
 	}
 	root, err := b.JSON()
@@ -62,8 +62,6 @@ func readJSON(b *source.Block) bool {
 	return true
 }
 
-func mentions(b *source.Block, words []string) bool {
-	return slices.ContainsFunc(b.Lines, func(l source.Line) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(l.Text, word) })
-	})
+func hasMark(l source.Line) bool {
+	return strings.Contains(l.Text, `"`) && slices.ContainsFunc(jsonMarks, func(mark string) bool { return strings.Contains(l.Text, mark) })
 }

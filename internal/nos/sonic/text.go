@@ -23,7 +23,12 @@ func readText(b *source.Block) bool {
 	understood := readVersion(b) || readHeadrooms(b) || readDrops(b)
 	t := newTally(b)
 	for _, rows := range table.All(b) {
-		understood = readTable(t, rows) || understood
+		if !readTable(t, rows) {
+			continue
+		}
+		if understood = true; rows.Cut {
+			b.Problem(fabric.Damaged, rows.Rows[len(rows.Rows)-1].Line, "the output ends without a newline, so this row's last value may be cut off")
+		}
 	}
 	t.commit()
 	return understood

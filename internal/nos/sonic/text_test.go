@@ -63,6 +63,16 @@ func TestCounters(t *testing.T) {
 	})
 }
 
+func TestAPasteThatLostItsMargins(t *testing.T) {
+	const pasted = `QUEUE       STATUS    STORM DETECTED/RESTORED
+-----------  -----------  -------------------------
+Ethernet0:3      stormed                      12/11`
+	s := nostest.Read(t, System, "", pasted)
+	equal(t, s.Counter("Ethernet0", "sonic.pfcwd.3.restored"), 11, s.Kinds(), "")
+	s = nostest.Read(t, System, "", pasted[:len(pasted)-1])
+	equal(t, s.Counter("Ethernet0", "sonic.pfcwd.3.restored"), "?", s.Kinds(), "damaged:3")
+}
+
 func TestPorts(t *testing.T) {
 	s := nostest.Read(t, System, "", portsText)
 	p := s.At("Ethernet0").Wire

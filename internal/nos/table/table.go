@@ -2,6 +2,7 @@
 package table
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ type Table struct {
 	Header  source.Line
 	Columns []string // in lower case
 	Rows    []Row
+	Cut     bool // the last row may have been cut, and is given without its last cell
 }
 
 // Row is one line of a table.
@@ -40,11 +42,12 @@ func All(b *source.Block) []*Table {
 	var tables []*Table
 	var open *Table
 	var starts []int
+	var width int
 	for i, l := range b.Lines {
 		switch {
 		case i > 0 && isRule(l.Text, "- ") && strings.Contains(l.Text, "- "):
-			starts = wordStarts(l.Text)
-			open = &Table{Header: b.Lines[i-1], Columns: split(strings.ToLower(b.Lines[i-1].Text), starts)}
+			starts, width = wordStarts(l.Text), len(l.Text)
+			open = &Table{Header: b.Lines[i-1], Columns: columns(strings.ToLower(b.Lines[i-1].Text), starts)}
 			tables = append(tables, open)
 		case open == nil:
 		case l.Text == "":
@@ -54,13 +57,24 @@ func All(b *source.Block) []*Table {
 		case isRule(l.Text, "-="), i+1 < len(b.Lines) && underlines(b.Lines[i+1].Text):
 			open = nil
 		default:
-			open.add(l, split(l.Text, starts), b.Suspect(l))
+			open.add(l, split(l.Text, starts), b.Suspect(l) && len(l.Text) != width) // a row as wide as the rule is whole
 		}
 	}
 	return tables
 }
 
+var wideGap = regexp.MustCompile(`\s{2,}`)
+
+// columns goes by the gaps in a header where it can, as a paste often loses its first line's indentation.
+func columns(header string, starts []int) []string {
+	if names := wideGap.Split(strings.TrimSpace(header), -1); len(names) == len(starts) {
+		return names
+	}
+	return split(header, starts)
+}
+
 func (t *Table) add(l source.Line, cells []string, cut bool) {
+	t.Cut = cut
 	for i := len(cells) - 1; cut && i >= 0; i-- {
 		cells[i], cut = "", cells[i] == ""
 	}
