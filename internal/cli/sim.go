@@ -26,23 +26,28 @@ type simFlags struct {
 	seeds   int
 	ports   portCount
 	samples int
+	whatIf  whatIfFlags
 }
 
 func simCommand() *cobra.Command {
 	f := simFlags{ports: 10}
 	cmd := &cobra.Command{
-		Use:     "sim SCENARIO.yaml",
+		Use:     "sim SCENARIO.yaml | EVIDENCE... | -d fabric.yaml",
 		GroupID: groupMeasure,
 		Short:   "Simulate a workload on a fabric, packet by packet",
 		Long: "Simulate a workload on a fabric, packet by packet. Seeds and sweeps use all cores.\n" +
+			"Given evidence or a design, it simulates your own fabric: as found, as designed and as changed, side by side.\n" +
 			"The exit code is 1 if a job does not complete, as in a deadlock.",
 		Example: "  rocectl sim examples/sim/pfc-victim.yaml\n" +
-			"  rocectl sim examples/sim/ecmp.yaml --seeds 10 --set topology.spines=4 --format json",
+			"  rocectl sim examples/sim/ecmp.yaml --seeds 10 --set topology.spines=4 --format json\n" +
+			"  rocectl sim evidence/ -d fabric.yaml --set ecn=50KB/400KB/100%@leaf[1-4]\n" +
+			"  rocectl sim -d fabric.yaml --fault qos-trust@su3-n17 --snapshot twin.jsonl",
 		RunE: f.run,
 	}
 	f.output.add(cmd)
+	f.whatIf.add(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.sets, "set", nil, "change a setting, as `KEY=VALUE`")
+	flags.StringArrayVar(&f.sets, "set", nil, "change a setting, as `KEY=VALUE`; on your own fabric, as SETTING=VALUE[@WHERE]")
 	flags.IntVar(&f.seeds, "seeds", 0, "run `N` seeds of each variant")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the runs, with I from 0, as in a Slurm array")
 	flags.IntVar(&f.workers, "workers", 0, "run at most `N` simulations at once (default: one per core)")
@@ -52,6 +57,12 @@ func simCommand() *cobra.Command {
 }
 
 func (f *simFlags) run(cmd *cobra.Command, args []string) error {
+	if f.whatIf.evidence.namesFabric(cmd, args) {
+		return f.runWhatIf(cmd, args)
+	}
+	if err := refuseWhatIfFlags(cmd); err != nil && len(args) > 0 {
+		return err
+	}
 	sets := f.sets
 	if cmd.Flags().Changed("seeds") {
 		sets = append(sets, "seeds="+strconv.Itoa(f.seeds))
@@ -95,7 +106,7 @@ func (f *simFlags) simulate(cmd *cobra.Command, experiments []twin.Experiment) (
 // readScenario reads the one file that args must name; - is standard input.
 func readScenario(cmd *cobra.Command, args, sets []string) (*scenario.Scenario, error) {
 	if len(args) != 1 {
-		return nil, fmt.Errorf("name one scenario file; see %s --help", cmd.CommandPath())
+		return nil, fmt.Errorf("name one scenario file, or evidence, or -d FILE; see %s --help", cmd.CommandPath())
 	}
 	if args[0] == "-" {
 		return scenario.Read("standard input", cmd.InOrStdin(), sets...)

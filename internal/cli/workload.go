@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/hostlist"
+	"rocectl/internal/roce"
+	"rocectl/internal/twin/mirror"
+	"rocectl/internal/twin/workload"
+)
+
+// workloadFlags describe the job that the twin of the user's fabric runs.
+type workloadFlags struct {
+	kind                  choice[workload.Kind]
+	congestion            choice[mirror.Congestion]
+	hosts, bytes, compute string
+	queuePairs, steps     int
+}
+
+func (f *workloadFlags) add(cmd *cobra.Command) {
+	f.kind.add(cmd, "workload", "the simulated job", workload.AllToAll, workload.AllReduce, workload.Incast, workload.Permutation, mirror.Pair)
+	f.congestion.add(cmd, "congestion", "the bursts that share the fabric with the simulated job; a pair has none unless asked",
+		mirror.Mixed, mirror.RoCE, mirror.BestEffort, mirror.Idle)
+	flags := cmd.Flags()
+	flags.StringVar(&f.hosts, "hosts", "", "the simulated job's `HOSTLIST` (default: 8 hosts, those that differ among them)")
+	flags.StringVar(&f.bytes, "bytes", "", "the simulated job's `SIZE`, as nccl-tests counts it (default: about 640 us at line rate)")
+	flags.StringVar(&f.compute, "compute", "", "the `TIME` that each simulated step computes for")
+	flags.IntVar(&f.queuePairs, "qps", 0, "simulate `N` queue pairs for each connection (default: the job's, else 1)")
+	flags.IntVar(&f.steps, "steps", 1, "simulate `N` steps")
+}
+
+// workload returns what the flags say; the model gives the defaults of the rest.
+func (f *workloadFlags) workload(cmd *cobra.Command) (w mirror.Workload, err error) {
+	w = mirror.Workload{Kind: f.kind.value, QueuePairs: f.queuePairs, Steps: f.steps}
+	if cmd.Flags().Changed("congestion") {
+		w.Congestion = f.congestion.value
+	}
+	if w.Hosts, err = hostlist.Expand(f.hosts); err != nil && cmd.Flags().Changed("hosts") {
+		return w, fmt.Errorf("--hosts: %w", err)
+	}
+	if w.Bytes, err = roce.ParseBytes(cmp.Or(f.bytes, "0")); err != nil {
+		return w, fmt.Errorf("--bytes: %w", err)
+	}
+	if err = w.Compute.UnmarshalText([]byte(cmp.Or(f.compute, "0"))); err != nil {
+		return w, fmt.Errorf("--compute: %w", err)
+	}
+	if f.steps < 1 || f.bytes != "" && w.Bytes == 0 {
+		return w, errors.New("--steps and --bytes must be 1 or more")
+	}
+	return w, nil
+}

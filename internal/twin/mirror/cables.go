@@ -1,0 +1,309 @@
+package mirror
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"rocectl/internal/design"
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+)
+
+// layCables joins ports as LLDP shows them, and then as planned. As designed, the plan comes first.
+func (b *builder) layCables() {
+	steps := []func(){b.laySeen, b.layPlanned}
+	if b.designed {
+		slices.Reverse(steps)
+	}
+	for _, step := range steps {
+		step()
+	}
+}
+
+// connect lays a cable, unless either port has one.
+func connect(a, z *port) bool {
+	if a == z || a.peer != nil || z.peer != nil {
+		return false
+	}
+	a.peer, z.peer = z, a
+	return true
+}
+
+func (b *builder) laySeen() {
+	for seen := range b.base.Snapshot.Ports() {
+		if !b.carriesRoCE(seen) {
+			continue
+		}
+		for _, cable := range seen.Cables() {
+			far, heard := b.base.Topo.Seen(cable)
+			if !heard || far.Place.Device == "" || far.Place.Port == "" || far.Port != nil && far.Station && !b.carriesRoCE(far.Port) {
+				continue
+			}
+			if near := b.mirror(seen); near.peer == nil {
+				station := far.Station || seen.Device.Kind == fabric.Switch && b.isHost(far.Place)
+				connect(near, b.portAt(far.Place, station))
+			}
+		}
+	}
+}
+
+func (b *builder) layPlanned() {
+	for _, c := range slices.Concat(b.base.Design.Plan(), b.base.Snapshot.Plan) {
+		if b.spared(c.A) || b.spared(c.B) {
+			continue
+		}
+		a, z := b.portAt(c.A, b.isHost(c.A)), b.portAt(c.B, b.isHost(c.B))
+		if a.planned, z.planned = z, a; connect(a, z) {
+			b.assume("cables", "as planned", FromDesign, a.Place(), z.Place())
+		}
+	}
+}
+
+// spared reports whether a planned port is known not to carry RoCE.
+func (b *builder) spared(at fabric.Place) bool {
+	if seen := b.base.Snapshot.Port(at); seen != nil {
+		return seen.Device.Kind != fabric.Switch && !b.carriesRoCE(seen)
+	}
+	return fabric.IsManagementPort(at.Port) && !b.isHost(at)
+}
+
+var rdmaName = regexp.MustCompile(`^(mlx|roce|rdma|bnxt|ionic|irdma|rxe)`)
+
+// isHost decides by the evidence, else by the design, else by the look of the port's name.
+func (b *builder) isHost(at fabric.Place) bool {
+	if d := b.base.Snapshot.Device(at.Device); d != nil {
+		return d.Kind != fabric.Switch
+	}
+	if n := b.node(at.Device); n != nil {
+		return !n.isSwitch()
+	}
+	listed := func(e *design.Expect) bool { return e != nil && e != b.base.Design.Cluster() }
+	if host := listed(b.base.Design.Host(at.Device)); host || listed(b.base.Design.Switch(at.Device)) {
+		return host
+	}
+	return rdmaName.MatchString(at.Port) || macAddress.MatchString(at.Port) || netdevName.MatchString(at.Port) && at.Port != "eth0"
+}
+
+func (b *builder) portAt(at fabric.Place, host bool) *port {
+	if host {
+		return b.addPort(b.addNode(at.Device, fabric.Host), at.Port)
+	}
+	return b.addPort(b.addNode(at.Device, fabric.Switch), at.Port)
+}
+
+// attachStrays cables each NIC whose cable is unknown: to the leaf of its rail on the host before it, else to a
+// switch of the evidence whose cables are unknown too, else to one made up for the rail.
+func (b *builder) attachStrays() {
+	var idle []string
+	for _, d := range b.base.Snapshot.Devices {
+		if d.Kind == fabric.Switch && b.node(d.Name) == nil {
+			idle = append(idle, d.Name)
+		}
+	}
+	hosts, leaves := slices.Clone(b.hosts()), map[int]*node{}
+	note := func(n *node) {
+		for rail, p := range n.ports {
+			if p.peer != nil && p.peer.node.isSwitch() {
+				leaves[rail] = p.peer.node
+			}
+		}
+	}
+	for _, n := range slices.Backward(hosts) {
+		note(n)
+	}
+	for _, n := range hosts {
+		note(n)
+		for rail, p := range n.ports {
+			if p.peer != nil {
+				continue
+			}
+			if leaves[rail] == nil {
+				name := fmt.Sprintf("assumed-leaf%d", rail)
+				if len(idle) > 0 {
+					name = idle[rail%len(idle)]
+				}
+				leaves[rail] = b.addNode(name, fabric.Switch)
+			}
+			connect(p, b.freePort(leaves[rail]))
+			b.assume("cables", "each rail to a leaf of its own", FromDefault, p.Place())
+		}
+	}
+}
+
+// freePort returns a RoCE port of a switch that has no cable, adding one if need be.
+func (b *builder) freePort(n *node) *port {
+	if d := b.base.Snapshot.Device(n.Name); d != nil {
+		for _, seen := range d.Ports() {
+			if p := b.ofWire[seen.Wire]; b.carriesRoCE(seen) && !seen.IsDown() && (p == nil || p.peer == nil) {
+				return b.mirror(seen)
+			}
+		}
+	}
+	for i := len(n.ports) + 1; ; i++ {
+		at := fabric.Place{Device: n.Name, Port: fmt.Sprintf("swp%d", i)}
+		if n.port(at.Port) == nil && b.base.Snapshot.Port(at) == nil {
+			return b.addPort(n, at.Port)
+		}
+	}
+}
+
+// joinIslands adds spines if NICs of one rail could not otherwise reach each other. Each island gets as
+// many uplinks as it has NICs.
+func (b *builder) joinIslands() {
+	island, byRail, split := b.islands(), map[int]int{}, false
+	var leaves []*node
+	nics := map[*node]int{}
+	for _, n := range b.hosts() {
+		for rail, p := range n.ports {
+			leaf := p.peer.node
+			if !leaf.isSwitch() {
+				continue
+			}
+			byRail[rail] = cmp.Or(byRail[rail], island[leaf])
+			if split = split || byRail[rail] != island[leaf]; nics[leaf] == 0 {
+				leaves = append(leaves, leaf)
+			}
+			nics[leaf]++
+		}
+	}
+	if !split {
+		return
+	}
+	for _, leaf := range leaves {
+		for i := range nics[leaf] {
+			connect(b.freePort(leaf), b.freePort(b.addNode(fmt.Sprintf("assumed-spine%d", i+1), fabric.Switch)))
+		}
+		b.assume("uplinks", "one for each NIC, to spines that were added", FromDefault, leaf.Place())
+	}
+}
+
+// islands numbers the switches from 1, alike where cables join them.
+func (b *builder) islands() map[*node]int {
+	island := map[*node]int{}
+	for i, start := range b.nodes {
+		for queue := []*node{start}; len(queue) > 0; queue = queue[1:] {
+			if n := queue[0]; island[n] == 0 {
+				island[n] = i + 1
+				for _, p := range n.ports {
+					if p.trunk() {
+						queue = append(queue, p.peer.node)
+					}
+				}
+			}
+		}
+	}
+	return island
+}
+
+// tiers gives each node's distance from a host, and the nodes in that order.
+func (m *Model) tiers() (map[*node]int, []*node) {
+	tier, order := map[*node]int{}, slices.Clone(m.hosts())
+	for i := 0; i < len(order); i++ {
+		for _, p := range order[i].ports {
+			if far := p.peer; far != nil && far.node.isSwitch() && tier[far.node] == 0 {
+				tier[far.node], order = tier[order[i]]+1, append(order, far.node)
+			}
+		}
+	}
+	return tier, order
+}
+
+const defaultSpeed = 400 * roce.Gbps
+
+// settleSpeeds gives both ends of each cable one speed and one state.
+func (b *builder) settleSpeeds() {
+	tier, order := b.tiers()
+	usual := map[int]roce.Speed{}
+	for level, speeds := range b.speedsByTier(tier) {
+		usual[level] = commonest(speeds)
+	}
+	for _, n := range slices.Concat(order, b.nodes) {
+		var below roce.Speed
+		var uplinks []*port
+		for _, p := range n.ports {
+			if p.peer != nil && tier[p.peer.node] < tier[n] {
+				below += p.Wire.Speed.Value
+			} else if p.peer != nil {
+				uplinks = append(uplinks, p)
+			}
+		}
+		for _, p := range uplinks {
+			g := byDefault(defaultSpeed)
+			switch stated := b.expect(n).Speed; {
+			case stated != 0:
+				g = given[roce.Speed]{stated, FromDesign}
+			case usual[tier[n]] != 0:
+				g = given[roce.Speed]{usual[tier[n]], FromPeers}
+			case n.isSwitch():
+				g.value = b.uplinkSpeed(n, below/roce.Speed(len(uplinks)))
+			}
+			b.settleCable(p, g)
+		}
+	}
+}
+
+// speedsByTier lists the known speeds of cables by the tier of their lower end.
+func (m *Model) speedsByTier(tier map[*node]int) map[int][]roce.Speed {
+	speeds := map[int][]roce.Speed{}
+	for p := range m.ports {
+		if p.peer != nil && p.Wire.Speed.Value > 0 {
+			level := min(tier[p.node], tier[p.peer.node])
+			speeds[level] = append(speeds[level], p.Wire.Speed.Value)
+		}
+	}
+	return speeds
+}
+
+// commonest returns the most frequent speed; of several, the fastest.
+func commonest(speeds []roce.Speed) (best roce.Speed) {
+	votes := map[roce.Speed]int{}
+	for _, s := range speeds {
+		if votes[s]++; votes[s] > votes[best] || votes[s] == votes[best] && s > best {
+			best = s
+		}
+	}
+	return best
+}
+
+// uplinkSpeed is the slowest Ethernet that carries a share of what lies below, within the design's
+// oversubscription, and that is no slower than the switch's other ports.
+func (b *builder) uplinkSpeed(n *node, share roce.Speed) roce.Speed {
+	if d := b.base.Design; d != nil && d.Cabling != nil {
+		share = roce.Speed(float64(share) / max(d.Cabling.Oversubscription, 1))
+	}
+	for _, p := range n.ports {
+		share = max(share, p.Wire.Speed.Value)
+	}
+	for _, gbps := range []roce.Speed{10, 25, 40, 50, 100, 200, 400} {
+		if share > 0 && gbps*roce.Gbps >= share {
+			return gbps * roce.Gbps
+		}
+	}
+	return 800 * roce.Gbps
+}
+
+func (b *builder) settleCable(p *port, g given[roce.Speed]) {
+	near, far := p.Wire, p.peer.Wire
+	speed := near.Speed
+	if speed.Value <= 0 || far.Speed.Value > 0 && far.Speed.Value < speed.Value {
+		speed = far.Speed
+	}
+	if speed.Value <= 0 {
+		speed = fabric.Fact[roce.Speed]{}
+	}
+	if b.designed && g.source == FromPeers && speed.Value < g.value {
+		speed = known(g.value)
+	}
+	settle(b, p, "link speed", &speed, g)
+	up := near.Up
+	if !up.Has() || far.Up.Has() && !far.Up.Value {
+		up = far.Up
+	}
+	if b.designed && (p.planned != nil || !p.trunk()) {
+		up = known(true)
+	}
+	settle(b, p, "link", &up, byDefault(true))
+	near.Speed, far.Speed, near.Up, far.Up = speed, speed, up, up
+}

@@ -1,0 +1,269 @@
+package mirror
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strconv"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/design"
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+	"rocectl/internal/twin/engine"
+	"rocectl/internal/twin/topology"
+)
+
+// The variables of a job that the twin obeys.
+const (
+	envClass      = "NCCL_IB_TC"
+	envLevel      = "NCCL_IB_SL"
+	envTimeout    = "NCCL_IB_TIMEOUT"
+	envRetries    = "NCCL_IB_RETRY_CNT"
+	envQueuePairs = "NCCL_IB_QPS_PER_CONNECTION"
+)
+
+var jobVariables = []string{envClass, envLevel, envTimeout, envRetries, envQueuePairs}
+
+// number returns a variable of the host's job, if it is set and not negative.
+func (n *node) number(name string) (int, bool) {
+	v, err := strconv.ParseInt(n.env[name], 0, 32)
+	return int(v), err == nil && v >= 0
+}
+
+// dscp is what a NIC's RoCE packets carry: its forced class, else the job's, else 0.
+func (p *port) dscp() roce.DSCP {
+	if class, forced := p.RDMA.TrafficClass.Get(); forced {
+		return class.DSCP()
+	}
+	if class, set := p.node.number(envClass); set {
+		return roce.ToS(class).DSCP()
+	}
+	return 0
+}
+
+func (b *builder) settleHost(index int, n *node, in intent) {
+	b.readJob(n)
+	spectrumX := in.spectrumX
+	for _, p := range n.ports {
+		if seen := b.from[p]; seen != nil && in.Profile == "" && b.base.SpectrumX(seen) {
+			spectrumX, n.profile = given[bool]{true, FromPeers}, topology.SpectrumX
+		}
+	}
+	if spectrumX.value {
+		if n.CCDaemon.Unknown() || b.overrules(spectrumX.source) {
+			n.CCDaemon = known(true)
+		}
+		b.assume("Spectrum-X congestion control", "Swift stands in for it", FromDefault, n.Place())
+	}
+	for rail, p := range n.ports {
+		b.identify(p, index, rail)
+		b.settleQoS(p, in)
+		b.settleClass(p, in)
+		b.settleMTU(p, in)
+		b.settleCongestion(p, in, spectrumX)
+		b.settlePCIe(p, rail)
+		settle(b, p, "adaptive routing", &p.Wire.QoS.AdaptiveRouting, in.adaptive)
+	}
+	if b.designed {
+		n.unthrottle()
+	}
+	if _, set := n.number(envTimeout); !set {
+		b.assume("timeouts", "early ones from 4 ms (1 ms if lossy), then 8 of 67 ms", FromDefault, n.Place())
+	}
+	if n.profile == topology.Lossless {
+		b.assume("recovery", "go-back-N, without adaptive routing", FromDefault, n.Place())
+	} else if n.profile == topology.Lossy {
+		b.assume("recovery", "selective repeat", FromDefault, n.Place())
+	}
+	b.assume("GPUs", "one behind each NIC, joined by 3600G of NVLink", FromDefault, n.Place())
+}
+
+// readJob takes the variables of the first job on a host, or in a pod on it.
+func (b *builder) readJob(n *node) {
+	n.env = map[string]string{}
+	host := b.base.Snapshot.Device(n.Name)
+	for _, job := range b.base.Jobs {
+		for _, m := range job.Members {
+			if m.Device.Host() != host {
+				continue
+			}
+			for _, name := range jobVariables {
+				if v, set := m.Int(name).Get(); set {
+					n.env[name] = strconv.Itoa(v)
+				}
+			}
+			return
+		}
+	}
+}
+
+// settleClass decides the ToS. An empty traffic class is taken for DSCP 0 only where the rules take it so.
+func (b *builder) settleClass(p *port, in intent) {
+	class, tos := &p.RDMA.TrafficClass, in.dscp.value.ToS()
+	_, jobMarks := p.node.number(envClass)
+	seen := b.from[p]
+	if sure := jobMarks || seen != nil && baseline.Marking.Read(b.base, seen).Has(); sure {
+		if class.Unknown() {
+			*class = fabric.Fact[roce.ToS]{Status: fabric.Unset, Origin: simulated}
+		}
+		if !b.overrules(in.dscp.source) || p.dscp() == in.dscp.value {
+			return
+		}
+	}
+	setting := "traffic class"
+	if in.MarkedBy == design.ByJob || class.Status == fabric.Unsupported || class.Status == fabric.Unset && !b.designed {
+		setting, p.node.env[envClass] = envClass, word(tos)
+		*class = fabric.Fact[roce.ToS]{Status: fabric.Unset, Origin: simulated}
+	} else {
+		*class = known(tos)
+	}
+	for _, same := range p.node.ports {
+		if same == p || setting == envClass {
+			b.assume(setting, word(tos), in.dscp.source, same.Place())
+		}
+	}
+}
+
+func (b *builder) settleMTU(p *port, in intent) {
+	if payload, seen := p.RDMA.ActiveMTU.Get(); seen && !p.Wire.MTU.Has() && payload != in.mtu.value.Payload() {
+		p.Wire.MTU = fabric.Known(payload.Netdev(), p.RDMA.ActiveMTU.Origin)
+	}
+	settle(b, p, "mtu", &p.Wire.MTU, in.mtu)
+	if !p.RDMA.ActiveMTU.Has() || b.overrules(in.mtu.source) {
+		p.RDMA.ActiveMTU = known(p.Wire.MTU.Value.Payload())
+	}
+}
+
+func (b *builder) settleCongestion(p *port, in intent, spectrumX given[bool]) {
+	c := &p.Wire.Congestion
+	if spectrumX.value && (c.Programmable.Unknown() || b.overrules(spectrumX.source)) {
+		c.Programmable = known(true)
+	}
+	settle(b, p, "cnp dscp", &c.CNPDSCP, in.cnpDSCP)
+	if c.CNPPriority.Unknown() || b.overrules(in.cnpPriority.source) {
+		c.CNPPriority = known(in.cnpPriority.value)
+	}
+	on := byDefault(true)
+	if in.ECN != nil {
+		on.source = FromDesign
+	}
+	for priority := range roce.Priority(roce.Priorities) {
+		setting, g := "congestion control in other priorities", byDefault(!spectrumX.value)
+		if priority == in.priority.value {
+			setting, g = "congestion control in the RoCE priority", on
+		}
+		settleKey(b, p, setting, &c.Notify, priority, g)
+		settleKey(b, p, setting, &c.React, priority, g)
+	}
+	if c.Programmable.Value {
+		return
+	}
+	defaults := dcqcnDefaults()
+	for _, name := range fabric.SortedNames(in.DCQCN) {
+		settleKey(b, p, name, &c.Params, name, given[int64]{in.DCQCN[name], FromDesign})
+	}
+	for _, name := range fabric.SortedNames(defaults) {
+		if !c.Params[name].Has() {
+			c.Params.Set(name, defaults[name], simulated)
+			b.assume("DCQCN parameters", "the mlx5 firmware's", FromDefault, p.Place())
+		}
+	}
+}
+
+// identify makes up the names and addresses that a NIC's snapshot and capture need. None affects a run.
+func (b *builder) identify(p *port, host, rail int) {
+	w, serial := p.Wire, host+1
+	p.NetdevName = cmp.Or(p.NetdevName, fmt.Sprintf("rail%d", rail))
+	p.WireName = cmp.Or(b.wireNetdev(p), p.NetdevName)
+	w.MAC = w.MAC.Or(known(fmt.Sprintf("02:00:00:%02x:%02x:%02x", rail&0xff, serial>>8&0xff, serial&0xff)))
+	if p.RDMA.GIDs.Has() {
+		return
+	}
+	address := netip.AddrFrom4([4]byte{10, byte(rail + 1), byte(serial >> 7), byte(serial&0x7f + 1)})
+	local := netip.AddrFrom16([16]byte{0xfe, 0x80, 11: 0xff, 0xfe, byte(rail), byte(serial >> 8), byte(serial)})
+	if len(w.Addresses.Value) == 0 {
+		w.Addresses = known([]netip.Prefix{netip.PrefixFrom(address, 16)})
+	}
+	table := fabric.GIDTable{Complete: true}
+	for i, addr := range []netip.Addr{local, local, w.Addresses.Value[0].Addr(), w.Addresses.Value[0].Addr()} {
+		table.Put(fabric.GID{Index: i, Addr: addr, Version: fabric.RoCEVersion(i%2 + 1), Netdev: p.NetdevName, Origin: simulated})
+	}
+	p.RDMA.GIDs = known(table)
+}
+
+func (b *builder) wireNetdev(p *port) string {
+	if seen := b.from[p]; seen != nil {
+		return seen.WireNetdev()
+	}
+	return ""
+}
+
+// settlePCIe gives a NIC whose PCIe link is unknown one that keeps up with its wire.
+func (b *builder) settlePCIe(p *port, rail int) {
+	for bus := 0xa0 + rail; !p.HCA.PCI.Has(); bus++ {
+		if address := fmt.Sprintf("%04x:%02x:00.0", bus>>8, bus&0xff); p.node.PCI[address] == nil {
+			p.HCA.PCI = known(fabric.PCIAddress(address))
+		}
+	}
+	if f := p.node.PCI.At(string(p.HCA.PCI.Value)); f.Speed.Value <= 0 || f.Width.Value <= 0 {
+		f.Class, f.Speed, f.Width = known(fabric.PCINetwork), known(8.0), known(16)
+		for pcieRate(f) < p.Wire.Speed.Value {
+			f.Speed.Value *= 2
+		}
+		f.MaxSpeed, f.MaxWidth = f.Speed, f.Width
+		b.assume("pcie", "keeps up with the link", FromDefault, p.Place())
+	}
+	if b.designed {
+		p.retrainPCIe()
+	}
+}
+
+// pciePath returns the NIC's function and the bridges above it whose links are known.
+func (p *port) pciePath() []*fabric.PCIFunction {
+	const deepest = 16
+	var path []*fabric.PCIFunction
+	f := p.node.PCI[string(p.HCA.PCI.Value)]
+	for depth := 0; f != nil && depth < deepest; f, depth = p.node.PCI[string(f.Parent.Value)], depth+1 {
+		if f.Speed.Value > 0 && f.Width.Value > 0 {
+			path = append(path, f)
+		}
+	}
+	return path
+}
+
+func (p *port) retrainPCIe() {
+	for _, f := range p.pciePath() {
+		f.Speed, f.Width = known(max(f.Speed.Value, f.MaxSpeed.Value)), known(max(f.Width.Value, f.MaxWidth.Value))
+	}
+}
+
+// pcieRate is the payload that a link carries in 256-byte packets, each with 24 bytes of framing.
+func pcieRate(f *fabric.PCIFunction) roce.Speed {
+	coding := 128.0 / 130
+	if f.Speed.Value <= 5 {
+		coding = 0.8
+	}
+	return roce.Speed(f.Speed.Value * float64(f.Width.Value) * coding * 256 / 280 * float64(roce.Gbps))
+}
+
+const slowing = fabric.ThrottlePowerCap | fabric.ThrottleHardware | fabric.ThrottleSoftwareThermal |
+	fabric.ThrottleHardwareThermal | fabric.ThrottlePowerBrake
+
+// lateness is how much longer than compute the host's slowest throttled GPU takes over it.
+func (n *node) lateness(compute engine.Time) (late engine.Time) {
+	for _, gpu := range n.GPUs {
+		if clock := gpu.ClockMHz.Value; gpu.Throttle.Value&slowing != 0 && clock > 0 {
+			late = max(late, engine.Time(float64(compute)*float64(gpu.MaxClockMHz.Value-clock)/float64(clock)))
+		}
+	}
+	return min(late, engine.MaxTime)
+}
+
+func (n *node) unthrottle() {
+	for _, gpu := range n.GPUs {
+		if gpu.Throttle.Value&slowing != 0 {
+			gpu.Throttle, gpu.ClockMHz = known(fabric.Throttle(0)), gpu.MaxClockMHz
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package mirror
+
+import (
+	"fmt"
+
+	"rocectl/internal/counter"
+	"rocectl/internal/roce"
+)
+
+// inferPhysics reads from the rise of a port's counters what no setting shows: a dirty cable, and a host that drains slowly.
+func (b *builder) inferPhysics(p *port) {
+	const (
+		worstBitErrorRate = 1e-4
+		heavyPausing      = 0.1  // share of the time; less is normal under load
+		slowestDrain      = 0.01 // of the link's speed
+	)
+	seen := b.from[p]
+	if seen == nil || b.designed {
+		return
+	}
+	r := counter.Read(seen)
+	if damaged, bytes := r.Rise(counter.CRCErrors).N, r.Rise(counter.RxBytes).N; damaged > 0 && bytes > 0 {
+		p.bitErrorRate = min(damaged/(8*bytes), worstBitErrorRate)
+		b.assume("bit error rate", fmt.Sprintf("%.1e", p.bitErrorRate), FromCounters, p.Place())
+	}
+	micros, timed := r.Rise(counter.TxPauseTime).Rate()
+	if share := micros / 1e6; timed && share >= heavyPausing && !p.node.isSwitch() && p.hostRate() == 0 {
+		p.drainRate = max(roce.Speed(max(1-share, slowestDrain)*float64(p.Wire.Speed.Value)), 1)
+		b.assume("rate into host memory", p.drainRate.String(), FromCounters, p.Place())
+	}
+}
+
+// hostRate is what the NIC's PCIe path can carry, or 0 if that keeps up with the wire.
+func (p *port) hostRate() (rate roce.Speed) {
+	limit := p.Wire.Speed.Value
+	for _, f := range p.pciePath() {
+		if own := max(pcieRate(f), 1); own < limit {
+			rate, limit = own, own
+		}
+	}
+	return rate
+}

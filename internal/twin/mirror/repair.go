@@ -1,0 +1,67 @@
+package mirror
+
+import (
+	"fmt"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+)
+
+// repairs holds what a technician does for the rules whose fix is no setting.
+var repairs = map[string]func(*Model, *port){
+	"link-down":      func(_ *Model, p *port) { p.setUp(true) },
+	"cable-missing":  func(_ *Model, p *port) { p.setUp(true) },
+	"oversubscribed": func(_ *Model, p *port) { p.setUp(true) },
+	"link-speed":     (*Model).restoreSpeed,
+	"link-errors":    func(_ *Model, p *port) { p.clean() },
+	"link-flap":      func(_ *Model, p *port) { p.clean() },
+	"pause-storm":    func(_ *Model, p *port) { p.clean() },
+	"pause-heavy":    func(_ *Model, p *port) { p.clean() },
+	"device-missing": func(_ *Model, p *port) { p.absent = false; p.setUp(true) },
+	"pcie-degraded":  func(_ *Model, p *port) { p.retrainPCIe() },
+	"gpu-throttled":  func(_ *Model, p *port) { p.node.unthrottle() },
+	"spx-cc-off":     func(_ *Model, p *port) { p.node.CCDaemon = known(true) },
+	"cable-miswired": func(_ *Model, p *port) { p.replug() },
+	"rail-crossed":   func(_ *Model, p *port) { p.replug() },
+}
+
+// Repair mends the hardware or cabling that a rule found at fault at a place. For a rule whose fix is a
+// setting, or is outside the twin, it returns ErrNotSimulated.
+func (m *Model) Repair(rule string, at fabric.Place) error {
+	repair := repairs[rule]
+	if repair == nil {
+		return fmt.Errorf("%s: %w", rule, ErrNotSimulated)
+	}
+	ports, err := m.find(at)
+	for _, p := range ports {
+		repair(m, p)
+	}
+	return err
+}
+
+func (p *port) clean() {
+	for _, end := range p.ends() {
+		end.physics = physics{}
+	}
+}
+
+func (p *port) replug() {
+	if p.planned != nil && p.planned.peer != nil && p.planned != p.peer {
+		swapCables(p, p.planned.peer)
+	}
+}
+
+// restoreSpeed gives a link the speed that the design states, else that of most links of its kind.
+func (m *Model) restoreSpeed(p *port) {
+	var speeds []roce.Speed
+	for like := range m.ports {
+		if like.peer != nil && like.trunk() == p.trunk() {
+			speeds = append(speeds, like.Wire.Speed.Value)
+		}
+	}
+	speed := commonest(speeds)
+	for _, end := range p.ends() {
+		speed = max(speed, end.node.statedSpeed)
+	}
+	p.setSpeed(max(speed, p.Wire.Speed.Value))
+}

@@ -1,0 +1,181 @@
+package mirror
+
+import (
+	"fmt"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/path"
+	"rocectl/internal/roce"
+	"rocectl/internal/twin/topology"
+)
+
+// Defaults of a switch.
+const (
+	defaultSwitchMTU      roce.MTU = 9216
+	defaultWatchdogMillis          = 200
+	defaultWeight                  = 50
+	leastBuffer                    = 32 * roce.MiB
+	bufferPerPort                  = 512 * roce.KiB
+)
+
+// settleNode leaves nothing unknown that the twin reads of the node, which is the index'th.
+func (b *builder) settleNode(index int, n *node) {
+	in := b.intent(n)
+	n.dscp, n.priority, n.statedSpeed = in.dscp.value, in.priority.value, in.Speed
+	switch {
+	case in.spectrumX.value:
+		n.profile = topology.SpectrumX
+	case in.lossless.value:
+		n.profile = topology.Lossless
+	default:
+		n.profile = topology.Lossy
+	}
+	if n.isSwitch() {
+		b.settleSwitch(n, in)
+	} else {
+		b.settleHost(index, n, in)
+	}
+	for _, p := range n.ports {
+		if p.peer == nil {
+			p.Wire.Up = known(false)
+		}
+		if !p.Wire.CableMetres.Has() && p.peer != nil && !p.peer.Wire.CableMetres.Has() {
+			b.assume("cable", fmt.Sprintf("%d m", defaultCableMetres), FromDefault, p.Place())
+		}
+		b.inferPhysics(p)
+	}
+}
+
+// settleQoS covers what NICs and switch ports have in common.
+func (b *builder) settleQoS(p *port, in intent) {
+	qos := &p.Wire.QoS
+	if qos.Trust.Value != fabric.TrustBoth {
+		settle(b, p, "trust", &qos.Trust, as(in.dscp, fabric.TrustDSCP))
+	}
+	b.settleMap(p, in)
+	if qos.PFCEnabled.Has() && !qos.PFCEnabled.Value {
+		qos.PFC = fabric.Known(roce.PrioritySet(0), qos.PFCEnabled.Origin)
+	}
+	qos.PFCEnabled = fabric.Fact[bool]{}
+	var lossless roce.PrioritySet
+	if in.lossless.value {
+		lossless = roce.SetOf(in.priority.value)
+	}
+	settle(b, p, "pfc", &qos.PFC, as(in.lossless, lossless))
+	settle(b, p, "global pause", &qos.GlobalPause, as(in.lossless, false))
+	if qos.DefaultPriority.Unknown() {
+		qos.DefaultPriority = fabric.Fact[roce.Priority]{}
+	}
+	if qos.Trust.Value == fabric.TrustPCP && p.node.isSwitch() && !qos.PCP.Has() {
+		qos.PCP = known(fabric.PCPMap{0, 1, 2, 3, 4, 5, 6, 7})
+		b.assume("pcp map", "each to its own priority", FromDefault, p.Place())
+	}
+	b.settleQueues(p, in)
+}
+
+// settleMap completes the DSCP map: the two classes as intended, and the rest by their top three bits.
+func (b *builder) settleMap(p *port, in intent) {
+	qos := &p.Wire.QoS
+	table, changed := qos.DSCP.Value, !qos.DSCP.Has()
+	for dscp := range roce.DSCP(roce.DSCPs) {
+		g := byDefault(roce.Priority(dscp >> 3))
+		switch dscp {
+		case in.dscp.value:
+			g = in.priority
+		case in.cnpDSCP.value:
+			g = in.cnpPriority
+		}
+		_, listed := table.Priority(dscp)
+		if !listed && (dscp == in.dscp.value || dscp == in.cnpDSCP.value) && qos.Trust.Value.Covers(fabric.TrustDSCP) {
+			b.assume(fmt.Sprintf("priority of DSCP %d", dscp), word(g.value), g.source, p.Place())
+		}
+		if !listed || b.overrules(g.source) {
+			table.Map(dscp, g.value)
+			changed = true
+		}
+	}
+	if table.Complete = true; changed {
+		qos.DSCP = known(table)
+	}
+}
+
+func (b *builder) settleQueues(p *port, in intent) {
+	qos := &p.Wire.QoS
+	for priority := range roce.Priority(roce.Priorities) {
+		if queue := qos.Queues[priority]; !queue.Has() || queue.Value >= roce.Priorities {
+			delete(qos.Queues, priority)
+			qos.Queues.Set(priority, roce.Queue(priority), simulated)
+			b.assume("queues", "one for each priority", FromDefault, p.Place())
+		}
+	}
+	cnpQueue, roceQueue := qos.Queues[in.cnpPriority.value].Value, qos.Queues[in.priority.value].Value
+	for priority := range roce.Priority(roce.Priorities) {
+		if queue := qos.Queues[priority].Value; !qos.Schedule[queue].Has() {
+			schedule := fabric.Schedule{Weight: defaultWeight}
+			if queue == cnpQueue && queue != roceQueue {
+				schedule = fabric.Schedule{Strict: true}
+			}
+			qos.Schedule.Set(queue, schedule, simulated)
+			b.assume("scheduling", "CNPs first, other queues in equal shares", FromDefault, p.Place())
+		}
+	}
+}
+
+func (b *builder) settleSwitch(n *node, in intent) {
+	if in.OS != "" {
+		n.OS = n.OS.Or(known(in.OS))
+	}
+	if n.Buffer.Total.Value <= 0 {
+		n.Buffer.Total = known(max(leastBuffer, bufferPerPort*roce.Bytes(len(n.ports))))
+		b.assume("buffer", n.Buffer.Total.Value.String(), FromDefault, n.Place())
+	}
+	b.assume("buffer sharing", "a port pauses, or a lossy queue drops, at an eighth of the free buffer", FromDefault, n.Place())
+	for _, p := range n.ports {
+		qos := &p.Wire.QoS
+		b.settleQoS(p, in)
+		b.settleMarking(p, in)
+		mtu := byDefault(max(defaultSwitchMTU, in.mtu.value))
+		if b.overrules(in.mtu.source) && p.Wire.MTU.Value < in.mtu.value.Payload().Packet(true) {
+			mtu.source = FromDesign
+		}
+		settle(b, p, "switch mtu", &p.Wire.MTU, mtu)
+		settle(b, p, "pfc watchdog", &qos.Watchdog, in.lossless)
+		if qos.Watchdog.Value {
+			settle(b, p, "pfc watchdog, ms", &qos.WatchdogMillis, byDefault(defaultWatchdogMillis))
+		}
+		if p.trunk() {
+			settle(b, p, "adaptive routing", &qos.AdaptiveRouting, in.adaptive)
+		}
+		if !qos.Headroom.Has() && qos.PFC.Value != 0 {
+			b.assume("headroom", "enough for the cable", FromDefault, p.Place())
+		}
+	}
+}
+
+// settleMarking makes the RoCE queue mark and no other, where that is not known.
+func (b *builder) settleMarking(p *port, in intent) {
+	qos := &p.Wire.QoS
+	priority := in.priority.value
+	if own := path.Classify(p.Port, path.Packet{DSCP: in.dscp.value}); own.Value != 0 {
+		priority = own.Value
+	}
+	roceQueue, curve := qos.Queues[priority].Value, in.ecn
+	if qos.ECN[roceQueue].Has() && !in.ECNStated {
+		curve.source = FromDefault // any curve meets a design that states none
+	} else if b.designed && in.ECN != nil && qos.ECN[roceQueue].Status == fabric.Unset {
+		curve.source = FromDesign
+	}
+	settleKey(b, p, "ecn on the RoCE queue", &qos.ECN, roceQueue, curve)
+	for priority := range roce.Priority(roce.Priorities) {
+		queue := qos.Queues[priority].Value
+		if qos.ECN[queue].Unknown() {
+			qos.ECN.Mark(queue, fabric.Unset, simulated)
+			b.assume("ecn on other queues", fabric.Off, FromDefault, p.Place())
+		}
+		for _, t := range []fabric.Threshold{qos.ECN[queue].Value.Min, qos.ECN[queue].Value.Max} {
+			if meaning := unitMeanings[t.Unit]; meaning != "" {
+				b.assume("ecn thresholds in "+string(t.Unit), meaning, FromDefault, p.Place())
+			}
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package mirror
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/roce"
+	"rocectl/internal/twin"
+	"rocectl/internal/twin/engine"
+	"rocectl/internal/twin/workload"
+)
+
+// Pair is one flow between two hosts, as ib_write_bw sends.
+const Pair workload.Kind = "pair"
+
+// Congestion is what else uses the fabric while the job runs.
+type Congestion string
+
+// The kinds of congestion. Each comes in bursts, to one of the job's hosts, on every rail.
+const (
+	Idle       Congestion = "none"
+	RoCE       Congestion = "roce"        // an incast from the job's other hosts, to the first
+	BestEffort Congestion = "best-effort" // traffic that is not RoCE, to the last
+	Mixed      Congestion = "mixed"       // both
+)
+
+// Workload is one job on a model. Every zero field has a default.
+type Workload struct {
+	Kind       workload.Kind `json:"kind"`
+	Hosts      []string      `json:"hosts"`
+	Bytes      roce.Bytes    `json:"bytes"`
+	QueuePairs int           `json:"qps"`
+	Steps      int           `json:"steps"`
+	Compute    engine.Time   `json:"compute_us,omitempty"`
+	Congestion Congestion    `json:"congestion"`
+}
+
+// Defaults and limits of a Workload.
+const (
+	defaultHosts = 8
+	// defaultWireTime sizes a job: it takes about this long at line rate.
+	defaultWireTime = 640 * engine.Microsecond
+	MaxSeeds        = 1000
+)
+
+// Complete fills in the defaults, so that the workload is the same on each of the models. The first is the reference.
+// Of the hosts, it picks some of every kind that the models tell apart, the rarest kind first.
+func (w Workload) Complete(models ...*Model) (Workload, error) {
+	m := models[0]
+	w.Kind, w.Steps = cmp.Or(w.Kind, workload.AllToAll), cmp.Or(w.Steps, 1)
+	count, congestion := defaultHosts, Mixed
+	if w.Kind == Pair {
+		count, congestion = 2, Idle
+	}
+	w.Congestion = cmp.Or(w.Congestion, congestion)
+	if w.Hosts = slices.Clone(w.Hosts); len(w.Hosts) == 0 {
+		w.Hosts = pickHosts(models, count)
+	}
+	for i, name := range w.Hosts {
+		ports, err := m.find(fabric.Place{Device: name})
+		if err != nil {
+			return w, err
+		}
+		if w.Hosts[i] = ports[0].node.Name; ports[0].node.isSwitch() {
+			return w, fmt.Errorf("%s is a switch, and a job runs on hosts", name)
+		}
+	}
+	if len(w.Hosts) < 2 || w.Kind == Pair && len(w.Hosts) != 2 {
+		return w, errors.New("a job needs two hosts or more, and a pair exactly two")
+	}
+	asked, _ := m.node(w.Hosts[len(w.Hosts)-1]).number(envQueuePairs)
+	w.QueuePairs = cmp.Or(w.QueuePairs, min(max(asked, 1), workload.MaxQueuePairs))
+	if w.Bytes == 0 {
+		w.Bytes = m.bytesIn(defaultWireTime)
+		switch w.Kind {
+		case workload.AllReduce:
+			w.Bytes = w.Bytes * roce.Bytes(len(m.rails(w.Hosts))) / 2
+		case workload.Incast:
+			w.Bytes /= roce.Bytes(len(w.Hosts) - 1)
+		}
+	}
+	return w, nil
+}
+
+// bytesIn is what most NICs can send in a time.
+func (m *Model) bytesIn(t engine.Time) roce.Bytes {
+
+	return roce.Bytes(m.hostSpeed().BytesPerSecond()*t.Seconds() + 0.5)
+}
+
+func (m *Model) hostSpeed() roce.Speed {
+	var speeds []roce.Speed
+	for _, n := range m.hosts() {
+		for _, p := range n.ports {
+			speeds = append(speeds, p.Wire.Speed.Value)
+		}
+	}
+	return commonest(speeds)
+}
+
+// rails returns the rails that all of the hosts have.
+func (m *Model) rails(hosts []string) []int {
+	var rails []int
+	for rail := 0; !slices.ContainsFunc(hosts, func(name string) bool { return rail >= len(m.node(name).ports) }); rail++ {
+		rails = append(rails, rail)
+	}
+	return rails
+}
+
+// Experiments returns the runs of a completed workload on seeds that count from first. The job that is measured is each run's first.
+func (m *Model) Experiments(variant string, w Workload, first uint64, seeds int) ([]twin.Experiment, error) {
+	if seeds < 1 || seeds > MaxSeeds {
+		return nil, fmt.Errorf("seeds must be from 1 to %d", MaxSeeds)
+	}
+	for _, name := range w.Hosts {
+		if n := m.node(name); n == nil || n.isSwitch() {
+			return nil, fmt.Errorf("%s has no host %s", variant, name)
+		}
+	}
+	e := twin.Experiment{Variant: variant, Network: m.Network()}
+	for i, n := range m.hosts() {
+		for k := range n.ports {
+			e.Network.Nodes[i].Ports[k].NIC.StartDelay = n.lateness(w.Compute)
+		}
+	}
+	job := workload.Job{Kind: w.Kind, Hosts: w.Hosts, Rails: m.rails(w.Hosts), Bytes: w.Bytes, QueuePairs: w.QueuePairs, Steps: w.Steps, Compute: w.Compute}
+	if w.Kind == Pair {
+		job.Name, job.Kind, job.Hosts = string(Pair), workload.Flows, nil
+		job.Flows = []workload.Flow{{From: engine.End{Node: w.Hosts[0]}, To: engine.End{Node: w.Hosts[1]}}}
+	}
+	e.Jobs = []workload.Job{job}
+	m.congest(&e, w)
+	if err := e.Check(); err != nil {
+		return nil, err
+	}
+	runs := slices.Repeat([]twin.Experiment{e}, seeds)
+	for i := range runs {
+		runs[i].Seed = first + uint64(i)
+	}
+	return runs, nil
+}
+
+// A burst of congestion is what its target's link carries in burstTime, and comes once in burstPeriod.
+const (
+	burstTime    = 200 * engine.Microsecond
+	burstPeriod  = 500 * engine.Microsecond
+	crossSenders = 4
+	// crossSpan is how many times the job's length at line rate the best-effort traffic lasts.
+	crossSpan = 8
+)
+
+func (m *Model) congest(e *twin.Experiment, w Workload) {
+	speed, rails := m.hostSpeed(), m.rails(w.Hosts)
+	length := min(float64(w.Steps)*float64(w.Compute+engine.TransferTime(w.Bytes, speed)), float64(engine.Second))
+	if w.Congestion == RoCE || w.Congestion == Mixed {
+		senders := min(len(w.Hosts), defaultHosts) - 1
+		e.Jobs = append(e.Jobs, workload.Job{
+			Name: "congestion", Kind: workload.Incast, Hosts: w.Hosts[:senders+1], Rails: rails, Bytes: m.bytesIn(burstTime) / roce.Bytes(senders),
+			Steps: int(length/float64(burstPeriod)) + 1, Compute: burstPeriod - burstTime,
+		})
+	}
+	if w.Congestion != BestEffort && w.Congestion != Mixed {
+		return
+	}
+	target := m.node(w.Hosts[len(w.Hosts)-1])
+	senders := m.bystanders(w.Hosts, target)
+	for _, rail := range rails {
+		cross := engine.CrossTraffic{
+			To: target.ports[rail].end(), Burst: m.bytesIn(burstTime) / roce.Bytes(len(senders)),
+			Period: burstPeriod, Until: engine.Time(crossSpan * length),
+		}
+		for _, n := range senders {
+			cross.From = append(cross.From, n.ports[rail%len(n.ports)].end())
+		}
+		e.Cross = append(e.Cross, cross)
+	}
+}
+
+// bystanders picks the senders of best-effort traffic: the hosts nearest the target, and outside the job if there are such.
+func (m *Model) bystanders(job []string, target *node) []*node {
+	distance := func(n *node) (d int) {
+		if at := slices.Index(job, n.Name); at >= 0 {
+			d = 2 * (len(job) - at)
+		}
+		if near, own := n.ports[0].peer, target.ports[0].peer; near == nil || own == nil || near.node != own.node {
+			d++
+		}
+		return d
+	}
+	others := slices.DeleteFunc(slices.Clone(m.hosts()), func(n *node) bool { return n == target })
+	slices.SortStableFunc(others, func(a, b *node) int { return distance(a) - distance(b) })
+	return others[:min(len(others), crossSenders)]
+}
