@@ -28,7 +28,7 @@ func readYAML(b *source.Block) bool {
 	if lines == nil {
 		return false
 	}
-	if i := slices.IndexFunc(lines, func(l source.Line) bool { return l.Text[0] == '\t' && strings.HasPrefix(strings.TrimSpace(l.Text), "swp") }); i >= 0 {
+	if i := slices.IndexFunc(lines, isTabbedPort); i >= 0 {
 		b.Problem(fabric.Damaged, lines[i], "the config is indented with tabs, which YAML forbids: save it again from the switch")
 		return true
 	}
@@ -84,6 +84,10 @@ func yamlLines(all []source.Line) []source.Line {
 		}
 	}
 	return lines
+}
+
+func isTabbedPort(l source.Line) bool {
+	return strings.HasPrefix(l.Text, "\t") && strings.HasPrefix(strings.TrimSpace(l.Text), "swp")
 }
 
 func tooDeep(l source.Line) bool {

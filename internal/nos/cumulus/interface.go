@@ -48,13 +48,13 @@ func (c *config) interfaces() {
 		}
 		i := c.b.Device.Interfaces.At(port.word)
 		i.Type.Set(kind, c.origin(cmp.Or(port.get("type"), port)))
-		switch bond := bonds[port.word]; {
-		case kind == fabric.Bond: // AllPorts reaches physical ports only
+		switch bond := bonds[port.word]; kind {
+		case fabric.Bond: // AllPorts reaches physical ports only
 			c.globalQoS(i)
 			i.QoS.Watchdog = fabric.Fact[bool]{} // it runs on the members
 			c.link(i, port)
 			c.portQoS(i, port)
-		case kind == fabric.Physical:
+		case fabric.Physical:
 			c.link(i, port)
 			c.portQoS(i, port)
 			c.watchdog(&i.QoS, port.at("qos", "pfc-watchdog"))
@@ -85,7 +85,8 @@ func (c *config) breakOut() {
 		parts, _ := strconv.Atoi(m[1])
 		for n := range parts {
 			part := []string{"interface", port.word + "s" + strconv.Itoa(n)}
-			if speed := append(part, "link", "speed"); m[2] != "" && c.root.at(speed...) == nil {
+			speed := []string{"interface", part[1], "link", "speed"}
+			if m[2] != "" && c.root.at(speed...) == nil {
 				c.root.put(append(speed, m[2]), mode.line)
 			} else if c.root.at(part...) == nil {
 				c.root.put(part, mode.line)
