@@ -7,6 +7,7 @@ import (
 	"rocectl/internal/design"
 	"rocectl/internal/fabric"
 	"rocectl/internal/nccl"
+	"rocectl/internal/roce"
 	"rocectl/internal/topo"
 )
 
@@ -17,11 +18,12 @@ type Baseline struct {
 	Topo     *topo.Graph
 	Jobs     []*nccl.Job
 
-	expects map[*fabric.Device]*design.Expect
-	members map[*fabric.Device][]*nccl.Member
-	roles   map[*fabric.Interface]Role
-	groups  map[group][]*fabric.Port
-	votes   map[ballot]any // each a tally[T] of its setting's type
+	expects    map[*fabric.Device]*design.Expect
+	members    map[*fabric.Device][]*nccl.Member
+	roles      map[*fabric.Interface]Role
+	priorities map[*fabric.Interface]Want[roce.Priority]
+	groups     map[group][]*fabric.Port
+	votes      map[ballot]any // each a tally[T] of its setting's type
 	// jobMarks says that some job sets its own ToS, so that a host with no forced class may be marked all the same.
 	jobMarks bool
 }
@@ -31,7 +33,7 @@ func New(s *fabric.Snapshot, d *design.Design) *Baseline {
 	b := &Baseline{
 		Snapshot: s, Design: d, Topo: topo.New(s, d.Plan()), Jobs: nccl.Jobs(s),
 		expects: map[*fabric.Device]*design.Expect{}, members: map[*fabric.Device][]*nccl.Member{},
-		roles: map[*fabric.Interface]Role{},
+		roles: map[*fabric.Interface]Role{}, priorities: map[*fabric.Interface]Want[roce.Priority]{},
 	}
 	for _, job := range b.Jobs {
 		for _, m := range job.Members {

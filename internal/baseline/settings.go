@@ -205,3 +205,13 @@ func (s *Setting[T]) Fabricwide(b *Baseline, p *fabric.Port) Want[T] {
 	}
 	return own
 }
+
+// RoCEPriority returns the priority that RoCE is meant to take at a port, if anything says.
+func (b *Baseline) RoCEPriority(p *fabric.Port) (roce.Priority, bool) {
+	want, found := b.priorities[p.Wire]
+	if !found {
+		want = Priority.Fabricwide(b, p)
+		b.priorities[p.Wire] = want
+	}
+	return want.Value, want.Source != Nowhere
+}

@@ -25,8 +25,12 @@ type Want[T comparable] struct {
 	Value  T
 	Source Source
 	// Count is how many devices have the value or, for Siblings, how many ports.
-	Count  int
-	Origin *fabric.Origin // of one that has it
+	Count int
+	// Port is one that has it, and Origin the line that says so.
+	Port   *fabric.Port
+	Origin *fabric.Origin
+	// Usual is set if the port has a better value than a clear majority: it is theirs, as are Count, Port and Origin.
+	Usual *T
 }
 
 // Firm reports whether a port that differs is surely at fault.
@@ -99,7 +103,12 @@ type choice[T comparable] struct {
 	value          T
 	ports, devices int
 	origin         *fabric.Origin
+	first          *fabric.Port
 	last           *fabric.Device
+}
+
+func (c *choice[T]) want(source Source, count int) Want[T] {
+	return Want[T]{Value: c.value, Source: source, Count: count, Port: c.first, Origin: c.origin}
 }
 
 type tally[T comparable] struct {
@@ -124,7 +133,7 @@ func (s *Setting[T]) tally(b *Baseline, g group) *tally[T] {
 		}
 		c := byValue[f.Value]
 		if c == nil {
-			c = &choice[T]{value: f.Value, origin: f.Origin}
+			c = &choice[T]{value: f.Value, origin: f.Origin, first: p}
 			byValue[f.Value], choices = c, append(choices, c)
 		}
 		if t.total, c.ports = t.total+1, c.ports+1; c.last != p.Device {
@@ -175,7 +184,7 @@ func (s *Setting[T]) Overall(b *Baseline) Want[T] {
 	if t.values != 1 && !t.clear {
 		return Want[T]{}
 	}
-	return Want[T]{t.commonest.value, Peers, t.commonest.devices, t.commonest.origin}
+	return t.commonest.want(Peers, t.commonest.devices)
 }
 
 func (s *Setting[T]) verdict(t *tally[T], own fabric.Fact[T], role Role) Want[T] {
@@ -185,15 +194,17 @@ func (s *Setting[T]) verdict(t *tally[T], own fabric.Fact[T], role Role) Want[T]
 		return Want[T]{}
 	case t.values == 1:
 	case !t.clear:
-		return Want[T]{t.best.value, Split, t.best.devices, t.best.origin}
+		return t.best.want(Split, t.best.devices)
 	case own.Has() && s.better(own.Value, c.value):
-		return Want[T]{own.Value, Split, c.devices, c.origin}
+		w := c.want(Split, c.devices)
+		w.Value, w.Usual = own.Value, new(c.value)
+		return w
 	}
 	if c.devices > 1 {
-		return Want[T]{c.value, Peers, c.devices, c.origin}
+		return c.want(Peers, c.devices)
 	}
 	if role == Named && t.values > 1 {
-		return Want[T]{c.value, Peers, c.ports, c.origin}
+		return c.want(Peers, c.ports)
 	}
-	return Want[T]{c.value, Siblings, c.ports, c.origin}
+	return c.want(Siblings, c.ports)
 }

@@ -6,6 +6,7 @@ type Need string
 // What a host can be asked.
 const (
 	NeedState     Need = "rdma link"
+	NeedPortNames Need = "ibdev2netdev -v"
 	NeedSpeed     Need = "ethtool NETDEV"
 	NeedMTU       Need = "ip link"
 	NeedAddresses Need = "ip addr"
@@ -30,6 +31,7 @@ const (
 // What a switch can be asked.
 const (
 	NeedConfig         Need = "the switch's whole config"
+	NeedBuffer         Need = "the switch's buffer pools and pause thresholds"
 	NeedSwitchCounters Need = "the switch's PFC and queue counters, twice, 10 s apart, under load"
 	NeedClassOfRoCE    Need = "a design file (rocectl init), or the hosts' traffic class, to tell which DSCP is RoCE"
 )

@@ -80,6 +80,21 @@ func (p *Printer) Lines(indent, text string) {
 	}
 }
 
+// Wrap writes a label and a list, on as many lines as it needs.
+func (p *Printer) Wrap(label string, items []string) {
+	line := ""
+	for i, item := range items {
+		if line != "" && len(label)+len(line)+len(item) >= lineWidth {
+			p.Line(Strong.Of("%s", label), Span{Text: line})
+			label, line = "  ", ""
+		}
+		if line += item; i < len(items)-1 {
+			line += ", "
+		}
+	}
+	p.Line(Strong.Of("%s", label), Span{Text: line})
+}
+
 // Table writes rows after an indent, with their columns aligned. A row's last cell may be of any length.
 func (p *Printer) Table(indent string, rows [][]Span) {
 	var widths []int

@@ -1,5 +1,125 @@
 // Package rules holds every check, each a value with its manual page.
 package rules
 
+import "slices"
+
+// ID names a rule. Ids are fixed: scripts, waivers and alerts use them.
+type ID string
+
+// Severity says how sure and how grave a finding is.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"   // it will break or slow RoCE
+	Warning Severity = "warning" // it is a risk, or depends on intent that no design states
+)
+
+// Symptom is a kind of effect that a fault can have.
+type Symptom string
+
+// The symptoms.
+const (
+	Deadlock      Symptom = "deadlock"
+	Storm         Symptom = "pause storm"
+	Sockets       Symptom = "socket fallback"
+	WrongPriority Symptom = "wrong priority"
+	NoCNP         Symptom = "no CNP"
+	Register      Symptom = "registration failure"
+	Protection    Symptom = "protection error"
+	Connect       Symptom = "connection failure"
+	Retry         Symptom = "retries exhausted"
+	Drops         Symptom = "switch drops"
+	Loss          Symptom = "loss"
+	Paused        Symptom = "pauses"
+	Hang          Symptom = "hang"
+	Slow          Symptom = "low bandwidth"
+)
+
+// Symptoms lists them, each before those that it can bring about.
+var Symptoms = []Symptom{Deadlock, Storm, Sockets, WrongPriority, NoCNP, Register, Protection, Connect, Retry, Drops, Loss, Paused, Hang, Slow}
+
+// What follows from packets that are dropped, from a path that does not work, and from one that is too slow.
+var (
+	ofDrops      = []Symptom{Drops, Loss, Retry, Hang, Slow}
+	ofNoPath     = []Symptom{Connect, Retry, Loss, Hang, Slow}
+	ofCongestion = []Symptom{Paused, Drops, Loss, Slow}
+)
+
+// Rule is one check.
+type Rule struct {
+	ID ID
+	// Severity is the usual one. A finding that rests on less may be a warning, and one that rests on more an error.
+	Severity Severity
+	// Summary says what is wrong, as the rest of a sentence that begins with a device.
+	Summary string
+	// Doc is the manual page: why it matters, how it is judged, and what stays silent.
+	Doc string
+	// Topic is the short name under which a diagnosis rules it out or lists it as not checked, and Clear the
+	// reason for ruling it out. A rule with no Clear is never said to be ruled out.
+	Topic, Clear string
+
+	// Shows is set on a rule that sees an effect rather than a fault.
+	Shows Symptom
+	// Locates says that the effect shows at its culprit, not at a victim.
+	Locates bool
+	// Signature is the effect that points to this fault above others; Explains lists the rest that it can have.
+	Signature Symptom
+	Explains  []Symptom
+
+	Check func(*Pass)
+}
+
+// Causes reports whether the rule's fault can have an effect.
+func (r *Rule) Causes(s Symptom) bool { return r.Signature == s || slices.Contains(r.Explains, s) }
+
+// Family is a group of rules.
+type Family struct {
+	Name  string
+	Rules []*Rule
+}
+
+// Families lists every rule. Among findings with one origin, the earliest rule names the cause.
+var Families = []Family{
+	{"Link", []*Rule{linkDown, deviceMissing, linkSpeed, linkErrors, linkFlap, linkLayer}},
+	{"Host", []*Rule{pcieDegraded, pcieACS, gpudirectOff, gpuThrottled, memlock, firmwareMixed}},
+	{"Address", []*Rule{gidNone, gidCMv1, addrSharedSubnet, addrDuplicate, addrUnreachable}},
+	{"MTU", []*Rule{mtuHost, mtuMismatch, mtuPath}},
+	{"Marking", []*Rule{qosTrust, qosToS, qosDSCPMap, qosCMToS, qosCNP, qosDCBX}},
+	{"PFC", []*Rule{pfcOff, pfcMismatch, pfcExtra, pfcWatchdog, pfcHeadroom}},
+	{"Congestion", []*Rule{ecnOff, ecnAfterPFC, ecnThreshold, ccParams, spxCCOff, arMismatch}},
+	{"Cabling", []*Rule{cableMiswired, cableMissing, railCrossed, oversubscribed}},
+	{"NCCL", []*Rule{ncclGID, ncclHCA, ncclSocket, ncclMismatch, ncclQPs, ncclError}},
+	{"Traffic", []*Rule{
+		trafficWrongPriority, trafficLoss, trafficNoCNP, pauseHeavy, pauseStorm, pauseDeadlock, switchDrops, ecmpImbalance,
+		bandwidthLow, benchmarkFailed,
+	}},
+}
+
+// All returns every rule, in the order of Families.
+func All() []*Rule {
+	var all []*Rule
+	for _, f := range Families {
+		all = append(all, f.Rules...)
+	}
+	return all
+}
+
+// Find returns the rule with an id, or nil.
+func Find(id ID) *Rule {
+	for _, r := range All() {
+		if r.ID == id {
+			return r
+		}
+	}
+	return nil
+}
+
 // IDs returns the id of every rule.
-func IDs() []string { return nil }
+func IDs() []string {
+	var ids []string
+	for _, r := range All() {
+		ids = append(ids, string(r.ID))
+	}
+	return ids
+}

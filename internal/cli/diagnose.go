@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/diagnose"
+	"rocectl/internal/report"
+	"rocectl/internal/rules"
+)
+
+func init() { commands = append(commands, diagnoseCommand) }
+
+func diagnoseCommand() *cobra.Command {
+	var (
+		evidence evidenceFlags
+		verdict  verdictFlags
+		output   outputFlags
+	)
+	cmd := &cobra.Command{
+		Use: "diagnose [EVIDENCE...]", GroupID: groupFind, Short: "Name the cause of a slow or failing job",
+		Long: "Rank the causes of a slow or failing job, each with its evidence and its fix.\n" +
+			"Evidence is files, folders, archives or - for a pipe. With none, and no -w or --job, this host is read.",
+		Example: "  rocectl diagnose --job 51877\n  rocectl diagnose evidence/ nccl.log\n  rocectl diagnose after/ --before before/ --interval 10s",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			b, err := evidence.load(cmd, args)
+			if err != nil {
+				return err
+			}
+			d := diagnosisOf(b)
+			noteProblems(cmd, b.Snapshot.Problems, verdict.verbose)
+			if err := output.report(cmd, report.NewDiagnosis(d, verdict.verbose)); err != nil {
+				return err
+			}
+			return verdict.exit(d.Result)
+		},
+	}
+	evidence.add(cmd)
+	evidence.addSampling(cmd)
+	verdict.add(cmd)
+	output.add(cmd)
+	return cmd
+}
+
+func diagnosisOf(b *baseline.Baseline) *diagnose.Diagnosis {
+	return diagnose.Run(rules.Run(b, time.Now()))
+}

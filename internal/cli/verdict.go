@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/rules"
+)
+
+// maxNotes bounds the problems with reading that are printed without --verbose.
+const maxNotes = 6
+
+// verdictFlags say how much of the findings to print, and which of them fail the command.
+type verdictFlags struct {
+	failOn  choice[string]
+	verbose bool
+}
+
+func (f *verdictFlags) add(cmd *cobra.Command) {
+	f.failOn.add(cmd, "fail-on", "exit 1 on a warning too; or exit 3 if a rule lacked a fact", "error", "warning", "unknown")
+	addVerbose(cmd, &f.verbose)
+}
+
+func addVerbose(cmd *cobra.Command, verbose *bool) {
+	cmd.Flags().BoolVarP(verbose, "verbose", "v", false, "leave nothing out, and list the files that were not understood")
+}
+
+// exit returns the exit code that findings call for, or nil.
+func (f *verdictFlags) exit(r *rules.Result) error {
+	switch {
+	case r.Has(rules.Error) || f.failOn.value == "warning" && r.Has(rules.Warning):
+		return exitFound
+	case f.failOn.value == "unknown" && len(r.Unknown) > 0:
+		return exitIncomplete
+	}
+	return incomplete(r.Baseline.Snapshot.Problems)
+}
+
+// incomplete returns exitIncomplete if a device that was asked for gave no evidence, and otherwise nil.
+func incomplete(problems []*fabric.Problem) error {
+	if slices.ContainsFunc(problems, func(p *fabric.Problem) bool { return p.Kind == fabric.Missing }) {
+		return exitIncomplete
+	}
+	return nil
+}
+
+// noteProblems tells what could not be read. Files that were not understood are counted, and listed if verbose.
+func noteProblems(cmd *cobra.Command, problems []*fabric.Problem, verbose bool) {
+	var notes []*fabric.Problem
+	unread := 0
+	for _, p := range problems {
+		switch {
+		case p.Kind == fabric.Unread && !verbose:
+			unread++
+		case p.Kind == fabric.Missing:
+			notes = slices.Insert(notes, 0, p)
+		default:
+			notes = append(notes, p)
+		}
+	}
+	for i, p := range notes {
+		if i == maxNotes && !verbose {
+			notef(cmd, "%s more: --verbose lists them", rules.Count(len(notes)-i, "note"))
+			break
+		}
+		notef(cmd, "%s", p)
+	}
+	if unread > 0 {
+		notef(cmd, "%s not understood: --verbose lists them", rules.Count(unread, "file"))
+	}
+}

@@ -1,0 +1,230 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/diagnose"
+	"rocectl/internal/fabric"
+	"rocectl/internal/hostlist"
+	"rocectl/internal/render"
+	"rocectl/internal/rules"
+)
+
+// How much the text shows unless it is asked for everything.
+const (
+	maxFindings = 12
+	maxQuotes   = 3
+	maxSteps    = 5
+	maxUnknown  = 8
+	placesWidth = 72
+	lineWidth   = 116
+)
+
+// Check is the answer of check.
+type Check struct {
+	Version  Version           `json:"version"`
+	Findings []*rules.Finding  `json:"findings"`
+	Unknown  []rules.Unknown   `json:"unknown"`
+	Problems []*fabric.Problem `json:"problems"` // with reading the evidence
+
+	Result  *rules.Result `json:"-"`
+	Verbose bool          `json:"-"`
+}
+
+// NewCheck presents findings. Verbose text leaves nothing out.
+func NewCheck(r *rules.Result, verbose bool) *Check {
+	problems := append([]*fabric.Problem{}, r.Baseline.Snapshot.Problems...)
+	return &Check{Findings: r.Findings, Unknown: r.Unknown, Problems: problems, Result: r, Verbose: verbose}
+}
+
+// first returns the items that the text shows, and how many it leaves out.
+func first[T any](c *Check, items []T, limit int) ([]T, int) {
+	if c.Verbose || len(items) <= limit {
+		return items, 0
+	}
+	return items[:limit], len(items) - limit
+}
+
+func (c *Check) brief(items []string, width int) string {
+	if c.Verbose {
+		return strings.Join(items, ", ")
+	}
+	return rules.Brief(items, width)
+}
+
+func (c *Check) places(where []fabric.Place, width int) string {
+	return c.brief(rules.FoldPlaces(c.Result.Baseline.Snapshot, where), width)
+}
+
+// Print implements Document.
+func (c *Check) Print(p *Printer) {
+	p.Line(Strong.Of("%s in %s", c.tally(c.Findings, "No error found"), c.scope()))
+	findings, more := first(c, c.Findings, maxFindings)
+	for _, f := range findings {
+		p.Line()
+		p.Line(severity(f), Strong.Of("  %s  ", f.Rule), Plain.Of("%s", c.places(f.Where, placesWidth)))
+		p.Linef("  %s", f.Message)
+		quotes, _ := first(c, f.Evidence, maxQuotes)
+		for _, q := range quotes {
+			p.Line(Faint.Of("    %s  %s", q.Origin, c.brief([]string{strings.TrimSpace(q.Text)}, lineWidth)))
+		}
+		if f.Waived {
+			p.Line(Faint.Of("  waived: %s", f.Reason))
+		} else {
+			c.printFix(p, "  ", f.Fix)
+		}
+	}
+	if more > 0 {
+		p.Line()
+		p.Linef("%s more: --verbose shows all.", rules.Count(more, "finding"))
+	}
+	c.printUnknown(p)
+	c.printMissing(p)
+}
+
+func severity(f *rules.Finding) Span {
+	switch {
+	case f.Waived:
+		return Faint.Of("waived")
+	case f.Severity == rules.Error:
+		return Bad.Of("error")
+	}
+	return Doubtful.Of("warning")
+}
+
+// tally counts findings by severity: "2 errors, 1 warning".
+func (c *Check) tally(findings []*rules.Finding, none string) string {
+	counts := map[string]int{}
+	for _, f := range findings {
+		counts[severity(f).Text]++
+	}
+	var parts []string
+	for _, kind := range [][2]string{{"error", "error"}, {"warning", "warning"}, {"waived", "waived finding"}} {
+		if n := counts[kind[0]]; n > 0 {
+			parts = append(parts, rules.Count(n, kind[1]))
+		}
+	}
+	if len(parts) > 0 {
+		return strings.Join(parts, ", ")
+	}
+	if !c.judged() {
+		return "Nothing could be judged"
+	}
+	return none
+}
+
+// judged reports whether any rule had what it needs anywhere.
+func (c *Check) judged() bool {
+	for _, n := range c.Result.Checked {
+		if n > 0 {
+			return true
+		}
+	}
+	return len(c.Findings) > 0
+}
+
+// scope says what the evidence covers: "64 hosts, 512 NICs, 10 s of counters".
+func (c *Check) scope() string {
+	b := c.Result.Baseline
+	counts := map[string]int{"benchmark run": len(b.Snapshot.Benchmarks), "capture": len(b.Snapshot.Captures)}
+	for _, d := range b.Snapshot.Devices {
+		counts[string(d.Kind)]++
+		for _, port := range d.Ports() {
+			if d.Kind != fabric.Switch && d.Host() == d && b.Role(port) != baseline.Spared {
+				counts["NIC"]++
+			}
+		}
+	}
+	var parts []string
+	for _, noun := range []string{"host", "pod", "NIC", "switch", "benchmark run", "capture"} {
+		if counts[noun] > 0 {
+			parts = append(parts, rules.Count(counts[noun], noun))
+		}
+	}
+	if seconds := c.Result.Interval.Seconds(); seconds > 0 {
+		parts = append(parts, fmt.Sprintf("%.4g s of counters", seconds))
+	} else if c.Result.Sampled {
+		parts = append(parts, "two samples of counters")
+	}
+	if parts == nil {
+		return "the evidence"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// printFix writes numbered steps under a label, each command on lines of its own so that it can be pasted.
+func (c *Check) printFix(p *Printer, indent string, fix []render.Fix) {
+	steps, more := first(c, fix, maxSteps)
+	label, under := indent+"fix      ", indent+"         "
+	for i, step := range steps {
+		number := ""
+		if len(fix) > 1 {
+			number = fmt.Sprintf("%d. ", i+1)
+		}
+		text := c.brief([]string{step.Text}, 2*lineWidth)
+		if cost := diagnose.Cost(step.Disruption); cost != "" && !strings.HasSuffix(fix[0].Text, cost) {
+			text += " (" + cost + ")"
+		}
+		p.Line(Faint.Of("%s", label), Plain.Of("%s%s", number, text))
+		if len(step.Command) > 8*lineWidth && !c.Verbose {
+			p.Line(Faint.Of("%s   the command is long: --verbose shows it", under))
+		} else {
+			p.Lines(under+"   ", step.Command)
+		}
+		label = under
+	}
+	if more > 0 {
+		p.Line(Faint.Of("%s%s more: --verbose shows all", under, rules.Count(more, "step")))
+	}
+}
+
+// printUnknown lists each command that would let more rules run.
+func (c *Check) printUnknown(p *Printer) {
+	var needs []render.Need
+	ids, devices := map[render.Need][]string{}, map[render.Need]map[string]bool{}
+	for _, u := range c.Unknown {
+		if ids[u.Need] == nil {
+			needs, devices[u.Need] = append(needs, u.Need), map[string]bool{}
+		}
+		ids[u.Need] = append(ids[u.Need], string(u.Rule))
+		for _, at := range u.Where {
+			devices[u.Need][at.Device] = true
+		}
+	}
+	if len(needs) == 0 {
+		return
+	}
+	slices.SortStableFunc(needs, func(a, b render.Need) int { return len(ids[b]) - len(ids[a]) })
+	shown, more := first(c, needs, maxUnknown)
+	p.Line()
+	p.Line(Strong.Of("Not checked, for want of evidence:"))
+	var rows [][]Span
+	for _, need := range shown {
+		names := c.brief([]string{hostlist.Fold(fabric.SortedNames(devices[need]))}, 24)
+		rows = append(rows, []Span{{Text: c.brief(ids[need], 36)}, {Text: names}, Faint.Of("needs %s", need)})
+	}
+	p.Table("  ", rows)
+	if more > 0 {
+		p.Line(Faint.Of("  and %d more: --verbose shows all", more))
+	}
+}
+
+// printMissing names the devices that were asked for and gave no evidence, or only part.
+func (c *Check) printMissing(p *Printer) {
+	var names []string
+	for _, problem := range c.Problems {
+		if problem.Kind == fabric.Missing || problem.Kind == fabric.Unreachable {
+			if problem.Device != "" {
+				names = append(names, problem.Device)
+			} else if problem.Origin != nil {
+				names = append(names, problem.Origin.Source)
+			}
+		}
+	}
+	if len(names) > 0 {
+		p.Line(Bad.Of("Evidence is missing from: "), Plain.Of("%s", c.brief([]string{hostlist.Fold(names)}, placesWidth)))
+	}
+}

@@ -1,0 +1,99 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/nccl"
+	"rocectl/internal/render"
+)
+
+// jobWide lists the variables that all ranks must share. Those that name a host's own devices and indexes may differ.
+var jobWide = []string{
+	"NCCL_ALGO", "NCCL_PROTO", "NCCL_BUFFSIZE", "NCCL_MIN_NCHANNELS", "NCCL_MAX_NCHANNELS", "NCCL_CROSS_NIC", "NCCL_NET", "NCCL_NVLS_ENABLE",
+	"NCCL_COLLNET_ENABLE", "NCCL_PXN_DISABLE", "NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_SPLIT_DATA_ON_QPS", "NCCL_IB_ADAPTIVE_ROUTING", "NCCL_IB_SL",
+}
+
+var ncclMismatch = &Rule{
+	ID: "nccl-mismatch", Severity: Error, Summary: "runs NCCL otherwise than the job's other ranks",
+	Topic: "NCCL's settings", Clear: "ranks agree on version, devices and variables",
+	Doc: `Ranks that disagree on the number of NICs, the NCCL release or the algorithm build different rings, and hang or run slowly with no error.
+Ranks are compared only within one job. Of those that differ in NICs, the one with fewer is named. Variables that name a host's own devices or indexes may differ.
+A variable seen only in shells, with no running job, is a warning.`,
+	Signature: Hang, Explains: ofNoPath,
+	Check: func(p *Pass) {
+		for _, job := range p.Jobs {
+			if len(job.Members) < 2 {
+				continue
+			}
+			p.fewerDevices(job)
+			p.oddRanks(job, "NCCL's version", true, func(m *nccl.Member) fabric.Fact[string] {
+				return fabric.Fact[string]{Value: m.Version.Value.String(), Status: m.Version.Status, Origin: m.Version.Origin}
+			})
+			for _, name := range jobWide {
+				p.oddRanks(job, name, job.ID != "", func(m *nccl.Member) fabric.Fact[string] { return m.Var(name) })
+			}
+		}
+	},
+}
+
+func (p *Pass) fewerDevices(job *nccl.Job) {
+	counts := map[int]int{}
+	for _, m := range job.Members {
+		if m.Logged.Has() && !m.OverSockets() {
+			counts[len(m.Logged.Value)]++
+		}
+	}
+	usual, _ := commonest(counts, greater)
+	if len(counts) < 2 {
+		return
+	}
+	model := job.Members[slices.IndexFunc(job.Members, func(m *nccl.Member) bool { return len(m.Logged.Value) == usual })]
+	for _, m := range job.Members {
+		if !m.Logged.Has() || m.OverSockets() || len(m.Logged.Value) == usual {
+			continue
+		}
+		h := p.reportAt(m.Device.Place(), "NCCL uses %s here, but %d on other ranks", Count(len(m.Logged.Value), "RDMA port"), usual).
+			because(m.Logged.Origin, model.Logged.Origin).errorIf(len(m.Logged.Value) < usual).suspect(true)
+		if e := m.Event(fabric.EventOpenDevice); e != nil {
+			h.detail("it cannot open %s", e.Port).because(e.Origin).advise(render.Advice("give the job access to %s on %s", e.Port, m.Device.Name)).Sure = true
+		}
+		if shared := slices.DeleteFunc(m.Ports(), func(port *fabric.Port) bool { return !slices.Contains(model.Logged.Value, port.Name) }); len(shared) > 0 {
+			h.advise(restartWith(" on every rank, if the devices cannot be made equal", "NCCL_IB_HCA="+hcaList(shared)))
+		}
+		if ignore := m.Int("NCCL_IGNORE_NET_MISMATCH"); ignore.Value != 0 {
+			h.because(ignore.Origin).advise(render.Advice("drop NCCL_IGNORE_NET_MISMATCH, which hides this").Run("unset NCCL_IGNORE_NET_MISMATCH"))
+		}
+	}
+}
+
+// oddRanks reports the members whose value is not the commonest in their job.
+func (p *Pass) oddRanks(job *nccl.Job, what string, sure bool, read func(*nccl.Member) fabric.Fact[string]) {
+	word := func(f fabric.Fact[string]) string {
+		if !f.Has() {
+			return "unset"
+		}
+		return strings.ToLower(f.Value)
+	}
+	counts, example := map[string]int{}, map[string]*nccl.Member{}
+	for _, m := range job.Members {
+		if f := read(m); !f.Unknown() {
+			counts[word(f)]++
+			example[word(f)] = m
+		}
+	}
+	usual, n := commonest(counts, greater)
+	if sum(counts) > 1 {
+		p.checked = max(p.checked, sum(counts))
+	}
+	for _, m := range job.Members {
+		if f := read(m); !f.Unknown() && word(f) != usual {
+			h := p.reportAt(m.Device.Place(), "%s is %s here, but %s on other ranks", what, word(f), usual).because(f.Origin, read(example[usual]).Origin).
+				errorIf(sure).suspect(true).advise(render.Advice("restart the job with one image and one environment on every rank"))
+			if n == counts[word(f)] {
+				h.Other = new(example[usual].Device.Place())
+			}
+		}
+	}
+}

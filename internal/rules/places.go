@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/hostlist"
+)
+
+// SortPlaces orders places and drops repeats.
+func SortPlaces(places []fabric.Place) []fabric.Place {
+	slices.SortFunc(places, fabric.Place.Compare)
+	return slices.Compact(places)
+}
+
+// FoldPlaces words sorted places briefly. Devices with the same ports share an item: "su3-n[01-40]:mlx5_[0-7]".
+func FoldPlaces(s *fabric.Snapshot, places []fabric.Place) []string {
+	var portLists []string
+	devices, folded := map[string][]string{}, map[string]string{}
+	for len(places) > 0 {
+		device := fabric.Place{Device: places[0].Device, Pod: places[0].Pod}
+		var ports []string
+		for ; len(places) > 0 && places[0].Device == device.Device && places[0].Pod == device.Pod; places = places[1:] {
+			if places[0].Port != "" {
+				ports = append(ports, shortPort(s, places[0]))
+			}
+		}
+		key := strings.Join(ports, " ")
+		if _, seen := folded[key]; !seen {
+			folded[key], portLists = hostlist.Fold(ports), append(portLists, key)
+		}
+		devices[key] = append(devices[key], cmp.Or(device.String(), "an unnamed host"))
+	}
+	items := make([]string, len(portLists))
+	for i, key := range portLists {
+		items[i] = strings.TrimSuffix(hostlist.Fold(devices[key])+":"+folded[key], ":")
+	}
+	return items
+}
+
+// shortPort drops the number of an RDMA device's first port, which is nearly always its only one.
+func shortPort(s *fabric.Snapshot, at fabric.Place) string {
+	if d := s.Device(at.Device); d != nil && d.Kind != fabric.Switch {
+		return strings.TrimSuffix(at.Port, "/1")
+	}
+	return at.Port
+}
+
+// Brief joins items, and cuts the list to about width characters.
+func Brief(items []string, width int) string {
+	text := strings.Join(items, ", ")
+	if len(text) <= width {
+		return text
+	}
+	cut := strings.LastIndexByte(text[:width], ',')
+	if cut < 0 {
+		return strings.ToValidUTF8(text[:width], "") + "..."
+	}
+	return text[:cut] + ",..."
+}
