@@ -10,7 +10,7 @@ import (
 
 var qosTrust = &Rule{
 	ID: "qos-trust", Severity: Error, Summary: "sends RoCE outside the lossless class",
-	Topic: "QoS", Clear: "every port takes its priority from DSCP",
+	Topic: "DSCP mapping", Clear: "every port takes its priority from DSCP",
 	Doc: `A port that trusts PCP, as NICs and most switches do from the factory, ignores DSCP. RoCE then travels in priority 0 and is dropped whenever a queue fills, while pair tests pass.
 A port must trust DSCP if the design gives RoCE a DSCP or most peers trust it; a switch, also if the hosts do.
 A host that marks RoCE and has PFC on, yet trusts PCP, is a warning even if all are alike.`,
@@ -64,7 +64,7 @@ var losslessCodes = baseline.Of(func(port *fabric.Port) fabric.Fact[uint64] {
 
 var qosDSCPMap = &Rule{
 	ID: "qos-dscp-map", Severity: Error, Summary: "maps RoCE's DSCP to the wrong priority",
-	Topic: "QoS", Clear: "every port maps RoCE's DSCP to its priority",
+	Topic: "DSCP mapping", Clear: "every port maps RoCE's DSCP to its priority",
 	Doc: `PFC pauses priorities, so every hop must give RoCE's DSCP the same one. Defaults differ: stock SONiC sends DSCP 26 to a lossy queue.
 The DSCP and priority come from the design, else from what most hosts do. With neither, a switch port that makes fewer code points lossless than like ports is a warning.`,
 	Signature: WrongPriority, Explains: append([]Symptom{Paused}, ofDrops...),
@@ -174,7 +174,7 @@ func (p *Pass) cnpQueue(port *fabric.Port) {
 
 var qosDCBX = &Rule{
 	ID: "qos-dcbx", Severity: Warning, Summary: "lets NIC firmware overwrite its QoS",
-	Topic: "QoS",
+	Topic: "DSCP mapping",
 	Doc: `While the firmware runs DCBX, what the switch announces can replace the host's PFC and priority settings at any time.
 It is silent where no QoS is wanted, and so on hosts that are all at their factory settings.`,
 	Check: func(p *Pass) {

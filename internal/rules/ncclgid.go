@@ -14,7 +14,7 @@ import (
 
 var ncclGID = &Rule{
 	ID: "nccl-gid", Severity: Error, Summary: "gives NCCL a GID that cannot work",
-	Topic: "NCCL's GID", Clear: "NCCL's GID is routable on every port",
+	Topic: "GID", Clear: "NCCL's GID is routable on every port",
 	Doc: `NCCL uses NCCL_IB_GID_INDEX on every NIC, unchecked. Without it, releases before 2.21 use index 0, and later ones look for an IPv4 RoCE v2 entry and fall back to 0 in silence.
 The entry must be there, RoCE v2, not link-local, and of the same address family as on the other ranks. Indexes move when addresses are added or a link flaps.
 A pinned index that fails this is an error. NCCL's own choice is an error only if the job failed or other ranks choose well, as link-local works within one subnet.`,
