@@ -181,3 +181,27 @@ func (s *scan) readNamedFile() bool {
 	}
 	return false
 }
+
+// readHCAFolder reads `ls /sys/class/infiniband`, a folder that does not exist until a driver is loaded.
+func (s *scan) readHCAFolder() bool {
+	lines := s.output(maxCatFiles)
+	if len(s.Command) != 2 || path.Clean(s.Command[1]) != "/sys/class/infiniband" || lines == nil || s.Cut {
+		return false
+	}
+	var names []string
+	for _, l := range lines {
+		if !strings.Contains(l.text, "No such file") {
+			names = append(names, strings.Fields(l.text)...)
+		}
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return !isName(name) || strings.HasSuffix(name, ":") }) {
+		return false
+	}
+	for _, name := range names {
+		s.hca(name)
+	}
+	if !s.partial {
+		s.Device.HCAsListed.Set(true, s.prompt())
+	}
+	return true
+}

@@ -67,6 +67,8 @@ func (s *scan) readBareValue() bool {
 		s.read = s.readSysctlValue()
 	case "pgrep", "pidof":
 		s.read = s.readPgrep()
+	case "ls":
+		s.read = s.readHCAFolder()
 	case "dcb":
 		s.read = s.readDCBX()
 	case "":

@@ -68,8 +68,9 @@ func storeListed(b *source.Block, p *fabric.Process, vars []variable) {
 			v.store(b, p, fabric.State)
 		}
 	}
+	isJob := len(p.Env) > 0 || p != b.Device.Processes[fabric.Shell]
 	for _, v := range vars {
-		if (v.name == "SLURM_JOB_ID" || v.name == "SLURM_JOBID") && isNumber(v.value) && !b.Suspect(v.line) && len(p.Env) > 0 {
+		if (v.name == "SLURM_JOB_ID" || v.name == "SLURM_JOBID") && isNumber(v.value) && !b.Suspect(v.line) && isJob {
 			p.Job.Set(strings.Clone(v.value), v.origin(b, fabric.State))
 		}
 	}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/hostlist"
+	"rocectl/internal/probe"
+	"rocectl/internal/remote"
+)
+
+func init() { commands = append(commands, collectCommand) }
+
+type collectFlags struct {
+	evidence             evidenceFlags
+	output               outputFlags
+	script, countersOnly bool
+}
+
+func collectCommand() *cobra.Command {
+	var f collectFlags
+	cmd := &cobra.Command{
+		Use: "collect [EVIDENCE...]", GroupID: groupFind,
+		Short: "Take a snapshot of this host, a fleet or saved output",
+		Long: "Collect writes a snapshot: facts with their origins, and no secrets. Every command takes one as evidence.\n" +
+			"A name that ends in .zst or .gz is compressed. Given a folder, -o writes HOSTNAME.jsonl.zst there.",
+		Example: "  rocectl collect --job 51877 --interval 10s -o slow.jsonl.zst\n" +
+			"  rocectl collect -d fabric.yaml -w 'su3-n[01-32]' --switches -o su3.jsonl.zst\n" +
+			"  srun --ntasks-per-node 1 rocectl collect -o /shared/snapshots/\n" +
+			"  rocectl collect --script | kubectl exec -i trainer-0 -- sh > trainer-0.txt",
+		RunE: f.run,
+	}
+	f.evidence.add(cmd)
+	f.evidence.addSampling(cmd)
+	f.output.addPath(cmd)
+	cmd.Flags().BoolVar(&f.script, "script", false, "print a read-only shell script that gathers the same on a host without rocectl")
+	cmd.Flags().BoolVar(&f.countersOnly, "counters-only", false, "read only the counters of this host")
+	cmd.Flags().StringSliceVar(&f.evidence.live.probe.JobIDs, "processes-of", nil, "read the processes of the Slurm job `ID` only, without asking Slurm for its hosts")
+	return cmd
+}
+
+var jobNumber = regexp.MustCompile(`^\d+$`)
+
+func (f *collectFlags) run(cmd *cobra.Command, args []string) error {
+	live := &f.evidence.live
+	d, err := f.evidence.design.load()
+	switch {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(live.probe.JobIDs, func(id string) bool { return !jobNumber.MatchString(id) }):
+		return errors.New("--processes-of takes the number that a job has in SLURM_JOB_ID")
+	case f.countersOnly && (len(args) > 0 || live.overSSH()):
+		return errors.New("--counters-only is for this host")
+	case f.script && (len(args) > 0 || live.asked() || d != nil):
+		return errors.New("--script only prints the script; it takes --devices, --processes-of and --interval, but no evidence or design")
+	case f.script:
+		request := remote.Request{Devices: live.devices, JobIDs: live.probe.JobIDs, CountersOnly: f.countersOnly, Interval: f.evidence.interval}
+		return f.output.write(cmd, func(w io.Writer) error {
+			_, err := io.WriteString(w, request.Script())
+			return err
+		})
+	case f.countersOnly:
+		live.probe.Parts = probe.Counters
+	}
+	e, err := f.evidence.gather(cmd, args, d)
+	if err != nil {
+		return err
+	}
+	noteGaps(cmd, e.Problems)
+	if err := f.write(cmd, e); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(e.Problems, func(p *fabric.Problem) bool { return p.Kind == fabric.Missing }) {
+		return exitIncomplete
+	}
+	return nil
+}
+
+func (f *collectFlags) write(cmd *cobra.Command, e *fabric.Evidence) error {
+	out := f.output
+	if info, err := os.Stat(out.path); err == nil && info.IsDir() || strings.HasSuffix(out.path, "/") {
+		if err := os.MkdirAll(out.path, 0o777); err != nil {
+			return err
+		}
+		out.path = filepath.Join(out.path, filepath.Base(f.evidence.live.probe.Hostname())+".jsonl.zst")
+	}
+	return out.write(cmd, func(w io.Writer) error {
+		var packed io.WriteCloser
+		switch filepath.Ext(out.path) {
+		case ".gz":
+			packed = gzip.NewWriter(w)
+		case ".zst":
+			packed, _ = zstd.NewWriter(w) // only an option can be wrong
+		default:
+			return errors.Join(e.Write(w), cmd.Context().Err())
+		}
+		return errors.Join(e.Write(packed), packed.Close(), cmd.Context().Err())
+	})
+}
+
+// noteGaps says what a snapshot lacks, once for all the devices that lack the same.
+func noteGaps(cmd *cobra.Command, problems []*fabric.Problem) {
+	var messages []string
+	devices := map[string][]string{}
+	for _, p := range problems {
+		if p.Device == "" {
+			notef(cmd, "%s", p)
+			continue
+		}
+		if devices[p.Message] == nil {
+			messages = append(messages, p.Message)
+		}
+		devices[p.Message] = append(devices[p.Message], p.Device)
+	}
+	for _, message := range messages {
+		notef(cmd, "%s: %s", hostlist.Fold(devices[message]), message)
+	}
+}

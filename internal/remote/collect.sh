@@ -1,0 +1,224 @@
+# Prints what rocectl needs to know of this host, as a transcript that it reads. It changes nothing.
+# Run it as root to include ACS, debugfs and other users' jobs.
+export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"
+read -r host </proc/sys/kernel/hostname
+rdma=/sys/class/infiniband net=/sys/class/net pci=/sys/bus/pci/devices
+limit= seen=' ' wires= ports=
+timeout --foreground 1 true 2>/dev/null && limit='timeout --foreground 10 '
+
+prompt() { printf 'rocectl@%s$ %s\n' "$host" "$1"; }
+run() {
+	prompt "$1"
+	eval "$1" 2>&1 </dev/null || echo "[rc=$?]"
+}
+# Only plain names may become part of a command.
+plain() { case $1 in '' | *[!A-Za-z0-9_.:-]*) return 1 ;; esac }
+has() { command -v "$1" >/dev/null; }
+first() {
+	case $seen in *" $1 "*) return 1 ;; esac
+	seen="$seen$1 "
+}
+tool() {
+	if has "${1%% *}"; then
+		run "$1"
+	elif first "${1%% *}"; then
+		prompt "$1"
+		echo "${1%% *}: command not found"
+	fi
+}
+# files FOLDER NAME...
+files() {
+	list= folder=$1
+	shift
+	for name; do list="$list $folder/$name"; done
+	run "grep -sH .$list"
+}
+
+# stack NETDEV prints it and all beneath it.
+stack() {
+	echo "$1"
+	for lower in "$net/$1"/lower_*; do
+		[ ! -e "$lower" ] || stack "${lower##*/lower_}"
+	done
+}
+# uplinks FUNCTION prints its netdevs, but for the representors of virtual functions.
+uplinks() {
+	for link in "$1"/net/*; do
+		[ ! -e "$link" ] || grep -qs pf "$link/phys_port_name" || echo "${link##*/}"
+	done
+}
+own_netdevs() { cat "$rdma/$1"/ports/*/gid_attrs/ndevs/0 "$rdma/$1/parent" 2>/dev/null | grep . || uplinks "$rdma/$1/device"; }
+
+wanted() {
+	[ -n "$devices" ] || return 0
+	for name in $devices; do
+		case $name in "$1" | "$1"[/:]*) return 0 ;; esac
+	done
+	own=$(for link in $(own_netdevs "$1"); do stack "$link"; done)
+	address=$(readlink -f "$rdma/$1/device")
+	for name in $devices; do
+		case $address in *[/:]"$name") return 0 ;; esac
+		[ ! -e "$rdma/$name" ] || continue
+		[ -e "$net/$name" ] || name=$(ip -o link show dev "$name" 2>/dev/null | sed 's/^[0-9]*: \([^:@]*\).*/\1/')
+		[ -z "$name" ] || ! stack "$name" | grep -qxF "${own:-/}" || return 0
+	done
+	return 1
+}
+
+# pci_path FOLDER reads its PCI function and the bridges above, and sets $function.
+pci_path() {
+	function=
+	[ -e "$1/device" ] || return 0
+	run "readlink -f $1/device"
+	at=$(readlink -f "$1/device")
+	while [ -n "$at" ]; do
+		address=${at##*/} at=${at%/*}
+		[ -n "$address" ] && [ -e "$pci/$address" ] || continue
+		function=${function:-$address}
+		first "$address" || continue
+		files "$pci/$address" class numa_node '*_link_speed' '*_link_width'
+		if [ "$function" = "$address" ]; then
+			run "ls -ld $pci/$address/physfn"
+		else
+			tool "lspci -vv -s $address | grep -E '^[0-9a-f]|Capabilities.*(Port|denied)|ACSCtl'"
+		fi
+	done
+}
+
+netdev_settings() {
+	files "$net/$1" mtu operstate carrier flags address uevent bonding/mode bonding/slaves bonding_slave/state
+	files "/proc/sys/net/ipv4/conf/$1" arp_announce arp_filter arp_ignore rp_filter
+	tool "ip -d address show dev $1"
+}
+
+wire_settings() {
+	files "$net/$1" speed device/sriov_numvfs
+	pci_path "$net/$1"
+	[ ! -e "$net/$1/device/driver" ] || run "readlink $net/$1/device/driver"
+	if [ -d "$net/$1/ecn" ]; then
+		files "$net/$1/ecn" 'roce_?p/*' 'roce_?p/enable/*'
+	elif [ -n "$function" ] && [ -d /sys/module/mlx5_core ]; then
+		run "grep -H . /sys/kernel/debug/mlx5/$function/cc_params/*"
+	fi
+	for part in app pfc ets buffer dcbx; do tool "dcb $part show dev $1"; done
+	tool "ethtool -a $1"
+	tool "ethtool --show-fec $1"
+	tool "ethtool --get-tunable $1 pfc-prevention-tout"
+}
+
+netdev() {
+	plain "$1" && [ -e "$net/$1" ] && first "$net/$1" || return 0
+	[ -z "$settings" ] || netdev_settings "$1"
+	for lower in "$net/$1"/lower_*; do
+		if [ ! -e "$lower" ]; then
+			wires="$wires $1"
+			[ -z "$settings" ] || wire_settings "$1"
+		elif plain "${lower##*/}"; then
+			[ -z "$settings" ] || run "readlink $lower"
+			netdev "${lower##*/lower_}"
+		fi
+	done
+}
+
+hca() {
+	if [ -n "$settings" ]; then
+		files "$rdma/$1" fw_ver board_id node_guid hca_type parent
+		pci_path "$rdma/$1"
+	fi
+	for port in "$rdma/$1"/ports/[0-9]*; do
+		ports="$ports $port"
+		[ -z "$settings" ] || files "$port" link_layer state phys_state rate 'gids/*' 'gid_attrs/types/*' 'gid_attrs/ndevs/*'
+		! grep -qs InfiniBand "$port/link_layer" || continue
+		if [ -n "$settings" ]; then
+			run "cat $rdma/$1/tc/${port##*/}/traffic_class"
+			files "/sys/kernel/config/rdma_cm/$1/ports/${port##*/}" default_roce_tos default_roce_mode
+		fi
+		for each in $([ -z "$settings" ] || cat "$port"/gid_attrs/ndevs/* 2>/dev/null; own_netdevs "$1"; uplinks "$rdma/$1/device/physfn"); do
+			netdev "$each"
+		done
+	done
+}
+
+counters() {
+	for port in $ports; do
+		run 'date +%s.%N'
+		files "$port" 'counters/*' 'hw_counters/*'
+	done
+	for wire in $wires; do
+		run 'date +%s.%N'
+		tool "ethtool -S $wire | grep -Ev '^ *($ring_counter)'"
+	done
+}
+
+variables() { tr '\0\n' '\n ' <"$1/environ"; } 2>/dev/null
+
+# processes shows those that come closest to being ranks: that use verbs, else a job's tasks, else all that it has.
+processes() {
+	pattern='^NCCL_' verbs= tasks= others=
+	[ -z "$jobs" ] || pattern="^SLURM_JOB_ID=($jobs)\$"
+	for file in $(grep -lsE 'NCCL_|SLURM_JOB_ID=' /proc/[0-9]*/environ); do
+		process=${file%/*}
+		if ! variables "$process" | grep -qE "$pattern"; then
+			continue
+		elif grep -qs /libibverbs "$process/maps"; then
+			verbs="$verbs $process"
+		elif [ -n "$jobs" ] && variables "$process" | grep -q '^SLURM_STEP_ID='; then
+			tasks="$tasks $process"
+		elif [ -n "$jobs" ]; then
+			others="$others $process"
+		fi
+	done
+	if [ -n "$jobs" ] && [ -z "$verbs$tasks$others" ] && [ ! -r /proc/1/environ ]; then
+		run 'cat /proc/1/environ' # to say that other users' jobs need root
+	fi
+	for process in ${verbs:-${tasks:-$others}}; do
+		kept=$(variables "$process" | grep -E '^NCCL_|^SLURM_JOB_ID=' | grep -Ev '^[^=]*(TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|_KEY[_=]|APIKEY)')
+		locked=$(grep -s 'locked memory' "$process/limits")
+		first "$(echo "$kept$locked" | cksum | tr ' ' -)" || continue
+		prompt "tr '\\0' '\\n' <$process/environ | grep -E '^NCCL_|^SLURM_JOB_ID'"
+		printf '%s\n' "$kept"
+		# CAP_IPC_LOCK, bit 14, lifts the limit.
+		grep -qsE '^CapEff:.*[4-7c-f]...$' "$process/status" || run "grep 'locked memory' $process/limits"
+		conf=$(variables "$process" | sed -n 's/^NCCL_CONF_FILE=//p')
+		conf=$process/root${conf:-$(variables "$process" | sed -n 's/^HOME=//p')/.nccl.conf}
+		if [ -f "$conf" ] && first user-conf; then nccl_conf "$conf" '~/.nccl.conf'; fi
+	done
+}
+
+# nccl_conf FILE NAME
+nccl_conf() {
+	prompt "cat $2"
+	grep -s NCCL_ "$1" | grep -Ev '^[^=]*(#|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|_KEY[_=]|APIKEY)'
+}
+
+main() {
+	run 'cat /proc/sys/kernel/hostname'
+	run 'cat /proc/sys/kernel/random/boot_id'
+	run 'date +%s.%N'
+	run 'ls /proc/sys/net/core/netdev_max_backlog' # only a host has it, no pod
+	[ -z "$settings" ] || run "ls $rdma"
+	for folder in "$rdma"/*; do
+		set -- "${folder##*/}"
+		if plain "$1" && wanted "$1"; then hca "$1"; fi
+	done
+	if [ -n "$settings" ]; then
+		files /proc/sys kernel/osrelease net/ipv4/conf/all/arp_announce net/ipv4/conf/all/arp_filter net/ipv4/conf/all/arp_ignore net/ipv4/conf/all/rp_filter
+		tool 'ip rule'
+		run 'cat /sys/module/nvidia_peermem/version'
+		files /sys/kernel/mm/memory_peers 'nv_mem*/version'
+		if has pgrep && grep -qs kthreadd /proc/2/comm; then run 'pgrep -x doca_spcx_cc'; fi
+		processes
+		[ ! -f /etc/nccl.conf ] || nccl_conf /etc/nccl.conf /etc/nccl.conf
+	fi
+	counters
+	if [ -n "$settings" ]; then
+		! has lldpctl || run "${limit}lldpctl -f keyvalue"
+		! has nvidia-smi || run "${limit}nvidia-smi $gpu_query --format=csv"
+	fi
+	if [ -n "$interval" ]; then
+		run "sleep $interval"
+		counters
+	fi
+}
+
+main

@@ -1,0 +1,61 @@
+package remote
+
+import (
+	_ "embed"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"rocectl/internal/probe"
+)
+
+//go:embed collect.sh
+var collectScript string
+
+// Request is what to read of one host.
+type Request struct {
+	Devices      []string // as probe.Probe has them
+	JobIDs       []string
+	CountersOnly bool
+	Interval     time.Duration // before a second sample of counters, in Script
+}
+
+// Script returns a POSIX shell script that prints a host's transcript with read-only commands.
+func (r Request) Script() string {
+	settings, seconds := "yes", ""
+	if r.CountersOnly {
+		settings = ""
+	}
+	if r.Interval > 0 {
+		seconds = fmt.Sprintf("%.0f", math.Ceil(r.Interval.Seconds())) // POSIX sleep takes no fraction
+	}
+	var script strings.Builder
+	script.WriteString("#!/bin/sh\n")
+	for _, setting := range [][2]string{
+		{"devices", strings.Join(r.Devices, " ")}, {"jobs", strings.Join(r.JobIDs, "|")}, {"settings", settings}, {"interval", seconds},
+		{"ring_counter", probe.RingCounter}, {"gpu_query", probe.GPUQuery},
+	} {
+		fmt.Fprintf(&script, "%s=%s\n", setting[0], Quote(setting[1]))
+	}
+	return script.String() + "\n" + collectScript
+}
+
+// startMark parts the answer from whatever a login script printed before it.
+const startMark = "--- rocectl ---"
+
+// command returns a script that runs rocectl where that is installed and can run, and otherwise Script.
+func (r Request) command() string {
+	words := []string{"rocectl", "collect"}
+	if len(r.Devices) > 0 {
+		words = append(words, "--devices="+strings.Join(r.Devices, ","))
+	}
+	if len(r.JobIDs) > 0 {
+		words = append(words, "--processes-of="+strings.Join(r.JobIDs, ","))
+	}
+	if r.CountersOnly {
+		words = append(words, "--counters-only")
+	}
+	return fmt.Sprintf("echo %s\n%s 2>/dev/null\nstatus=$?\ncase $status in 0 | 3) exit 0 ;; 2 | 126 | 127) ;; *) exit $status ;; esac\n%s",
+		Quote(startMark), Quote(words...), r.Script())
+}
