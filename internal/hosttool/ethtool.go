@@ -104,6 +104,10 @@ func (e *ethtool) fec(l line) bool {
 
 func (e *ethtool) stormPrevention(l line) bool {
 	const auto, autoMillis = 0xffff, 100
+	if l.value == "Operation not supported" {
+		e.own().QoS.Watchdog.Mark(fabric.Unsupported, e.s.at(l))
+		return true
+	}
 	millis, ok := number(l.value)
 	if !ok {
 		return false

@@ -69,6 +69,9 @@ func (t *task) jobs(pids []string) {
 		closest = 0
 	}
 	for _, pid := range pids {
+		if t.own && pid == strconv.Itoa(os.Getpid()) { // under srun, rocectl is a task of the job itself
+			continue
+		}
 		m, err := t.member(pid)
 		if denied = denied || errors.Is(err, fs.ErrPermission); m != nil {
 			members, closest = append(members, *m), max(closest, m.closeness)
