@@ -9,6 +9,7 @@ linters:
     errcheck:
       # Text goes through a buffer whose flush is checked, or to standard error.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell: {ignore-rules: [ect]} # ECN-capable transport
     nolintlint: {require-explanation: true, require-specific: true}
   exclusions:
     presets: [std-error-handling]
