@@ -100,6 +100,18 @@ func TestPFCDeadlock(t *testing.T) {
 	}
 }
 
+func TestDeadlockIsFoundBesideEndlessTraffic(t *testing.T) {
+	const jobs = `jobs=[{bytes: 5MB, flows: [{from: h1, to: h5}, {from: h3, to: h7}, {from: h5, to: h9}, {from: h7, to: h1}, {from: h9, to: h3}]},
+		{background: true, flows: [{from: h2, to: h1, bytes: 100KB}]}]`
+	r := example(t, "pfc-deadlock", "topology.hosts=2", strings.ReplaceAll(jobs, "\n\t\t", " "))
+	if r[0].Outcome != engine.Deadlocked || len(r[0].Waits) != 5 || r[0].Elapsed > 10*engine.Millisecond {
+		t.Errorf("%s after %v, waits %v", r[0].Outcome, r[0].Elapsed, r[0].Waits)
+	}
+	if !r[1].OK() || r[1].Jobs[1].Elapsed != r[1].Elapsed {
+		t.Errorf("with a watchdog: %s, and the background ran for %v of %v", r[1].Outcome, r[1].Jobs[1].Elapsed, r[1].Elapsed)
+	}
+}
+
 func TestECMP(t *testing.T) {
 	s := twin.Summarise(example(t, "ecmp"))
 	const alone = 8e6*8/392.1e3 + 9 // microseconds on the wire, and a round trip

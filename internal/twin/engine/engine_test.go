@@ -183,6 +183,19 @@ func TestSeriesAddUpToCounters(t *testing.T) {
 	}
 }
 
+func TestSeriesHoldEveryMarkAndDrop(t *testing.T) {
+	e := star(t, incast, "profile=lossy", "nic.cc=none", "switch.buffer=4MB")
+	e.Samples = 8
+	out := run(t, e).Port(toH1)
+	var marks, drops int64
+	for i := range out.Series.Marks {
+		marks, drops = marks+int64(out.Series.Marks[i]), drops+int64(out.Series.Drops[i])
+	}
+	if sum := out.Priorities.Sum(); marks == 0 || drops == 0 || marks != sum.Marks || drops != sum.Drops.Total() {
+		t.Errorf("the series hold %d marks and %d drops; the counters are %+v", marks, drops, sum)
+	}
+}
+
 func TestBadNetworks(t *testing.T) {
 	for want, damage := range map[string]func(*engine.Network){
 		"there is no port h1:x":    func(n *engine.Network) { n.Links[0].A.Port = "x" },

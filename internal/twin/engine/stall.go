@@ -20,12 +20,16 @@ type stallWatch struct {
 	moved    int64 // data hops and acknowledged bytes at the last inspection
 	searched bool  // nothing has moved since the last search for a cycle
 	waits    []Wait
+	// stopped is how long each port had been stopped in all at the last inspection.
+	stopped  []Time
+	gridlock bool
 }
 
 // inspect ends a run in which nothing has moved for an interval, if nothing ever will.
 func (s *Sim) inspect() {
 	w := &s.watch
 	s.timer(s.now+inspectionInterval, packet{kind: inspectionDue})
+	w.gridlock = s.findGridlock()
 	if moved := s.stats.DataPacketHops + s.stats.AcknowledgedBytes; moved != w.moved {
 		w.moved, w.searched = moved, false
 		return
@@ -45,6 +49,31 @@ func (s *Sim) inspect() {
 	if !s.expects(func(k kind) bool { return k != pauseFrame && k < refreshDue }) {
 		s.outcome = Stalled
 	}
+}
+
+// Gridlocked reports whether some ports have waited for each other in a cycle that no watchdog will break,
+// whatever moves elsewhere. The run ends as a deadlock only once nothing moves, so endless traffic should cease.
+func (s *Sim) Gridlocked() bool { return s.watch.gridlock }
+
+func (s *Sim) findGridlock() bool {
+	w := &s.watch
+	if w.stopped == nil {
+		w.stopped = make([]Time, len(s.ports))
+	}
+	throughout := map[End]bool{}
+	for i := range s.ports {
+		p := &s.ports[i]
+		total := s.stoppedTime(p)
+		if total-w.stopped[i] == inspectionInterval && p.watching == 0 {
+			throughout[p.name] = true
+		}
+		w.stopped[i] = total
+	}
+	if len(throughout) < 2 {
+		return false
+	}
+	waits, cycle := s.findWaits()
+	return cycle && !slices.ContainsFunc(waits, func(w Wait) bool { return !throughout[w.Port] })
 }
 
 func (s *Sim) expects(match func(kind) bool) bool {

@@ -172,7 +172,7 @@ func (r *run) endStep() {
 		return
 	}
 	r.stepTimes = append(r.stepTimes, r.set.sim.Now()-r.stepStart)
-	if r.Background && len(r.fcts) < MaxMessages || len(r.stepTimes) < r.steps() {
+	if r.Background && len(r.fcts) < MaxMessages && !r.set.sim.Gridlocked() || len(r.stepTimes) < r.steps() {
 		r.beginStep()
 		return
 	}
