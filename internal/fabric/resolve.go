@@ -29,8 +29,10 @@ func Resolve(e *Evidence) *Snapshot {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
+		seen := groups[name]
+		delete(groups, name) // so that a caller who keeps no evidence never holds it and the result at once
 		workers.Go(func() error {
-			s.Devices[i] = resolveDevice(name, groups[name])
+			s.Devices[i] = resolveDevice(name, seen)
 			return nil
 		})
 	}

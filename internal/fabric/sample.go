@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"iter"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 	"unique"
 )
@@ -91,7 +94,23 @@ type Counter struct {
 type Counters []Counter
 
 // Add appends a counter.
-func (c *Counters) Add(name string, value uint64) { *c = append(*c, Counter{unique.Make(name), value}) }
+func (c *Counters) Add(name string, value uint64) { *c = append(*c, Counter{intern(name), value}) }
+
+// recentNames spares most of the millions of look-ups that a fleet's few hundred names would take.
+var (
+	recentNames [1 << 14]atomic.Pointer[CounterName]
+	nameSeed    = maphash.MakeSeed()
+)
+
+func intern(name string) CounterName {
+	slot := &recentNames[maphash.String(nameSeed, name)%uint64(len(recentNames))]
+	if held := slot.Load(); held != nil && held.Value() == name {
+		return *held
+	}
+	made := unique.Make(name)
+	slot.Store(&made)
+	return made
+}
 
 // Get returns the named counter.
 func (c Counters) Get(name string) (uint64, bool) {
@@ -120,44 +139,43 @@ func (c Counters) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON walks the object itself, which the decoder has already checked for syntax:
-// counters are most of a snapshot, and going through a map takes several times as long.
+// counters are much of a snapshot, and going through a map takes several times as long.
 func (c *Counters) UnmarshalJSON(data []byte) error {
 	rest, isObject := bytes.CutPrefix(data, []byte("{"))
 	if !isObject {
 		return fmt.Errorf("counters must be an object, not %.20s", data)
 	}
-	*c = make(Counters, 0, bytes.Count(rest, []byte(","))+1)
+	text := string(rest)
+	*c = make(Counters, 0, strings.Count(text, ",")+1)
 	for {
-		open := bytes.IndexByte(rest, '"')
+		open := strings.IndexByte(text, '"')
 		if open < 0 {
 			return nil
 		}
-		name, after, err := cutJSONString(rest[open:])
+		name, after, err := cutJSONString(text[open:])
 		if err != nil {
 			return err
 		}
-		end := bytes.IndexAny(after, ",}")
-		value, err := strconv.ParseUint(string(bytes.Trim(after[:max(end, 0)], ": \t\r\n")), 10, 64)
+		end := strings.IndexByte(after, ',')
+		if end < 0 {
+			end = max(len(after)-1, 0)
+		}
+		_, digits, _ := strings.Cut(after[:end], ":")
+		value, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 64)
 		if err != nil {
 			return fmt.Errorf("counter %q is not a whole number", name)
 		}
 		c.Add(name, value)
-		rest = after[end:]
+		text = after[end:]
 	}
 }
 
-// cutJSONString splits off the valid JSON string that data begins with.
-func cutJSONString(data []byte) (s string, rest []byte, err error) {
-	end, escaped := 1, false
-	for ; end < len(data) && data[end] != '"'; end++ {
-		if data[end] == '\\' {
-			end, escaped = end+1, true
-		}
+// cutJSONString splits off the valid JSON string that text begins with.
+func cutJSONString(text string) (s, rest string, err error) {
+	if s, rest, closed := strings.Cut(text[1:], `"`); closed && strings.IndexByte(s, '\\') < 0 {
+		return s, rest, nil
 	}
-	if escaped || end >= len(data) {
-		end = min(end+1, len(data))
-		err = json.Unmarshal(data[:end], &s)
-		return s, data[end:], err
-	}
-	return string(data[1:end]), data[end+1:], nil
+	decoder, unquoted := json.NewDecoder(strings.NewReader(text)), new(string)
+	err = decoder.Decode(unquoted)
+	return *unquoted, text[decoder.InputOffset():], err
 }

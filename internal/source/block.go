@@ -75,7 +75,12 @@ func (b *Block) OriginAs(basis fabric.Basis, l Line) *fabric.Origin {
 
 // Text returns the lines joined, for formats that are parsed whole.
 func (b *Block) Text() string {
+	size := len(b.Lines)
+	for _, l := range b.Lines {
+		size += len(l.Text)
+	}
 	var text strings.Builder
+	text.Grow(size)
 	for _, l := range b.Lines {
 		text.WriteString(l.Text)
 		text.WriteByte('\n')
