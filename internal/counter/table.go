@@ -1,6 +1,7 @@
 package counter
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"sync"
@@ -77,6 +78,17 @@ var entries = sync.OnceValue(func() map[fabric.CounterName]*entry {
 	}
 	return all
 })
+
+// Names yields the name of every defined counter, at each priority or queue.
+func Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name := range entries() {
+			if !yield(name.Value()) {
+				return
+			}
+		}
+	}
+}
 
 // Lookup finds a native counter and the priority or queue in its name.
 func Lookup(name string) (def Def, index int, found bool) {

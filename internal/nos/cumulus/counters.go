@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"rocectl/internal/counter"
 	"rocectl/internal/fabric"
@@ -15,23 +16,53 @@ var counterParents = [][]string{
 	{}, {"qos"}, {"counters"}, {"counters", "qos"}, {"qos", "roce", "counters"}, {"qos", "pfc-watchdog"}, {"link", "stats"},
 }
 
+// counterPath is a step on the way to the defined counters.
+type counterPath struct {
+	name string // of the counter that ends here, if one does
+	next map[string]*counterPath
+}
+
+var counterPaths = sync.OnceValue(func() *counterPath {
+	root := new(counterPath)
+	for name := range counter.Names() {
+		path, isNVUE := strings.CutPrefix(name, "nvue.")
+		if !isNVUE {
+			continue
+		}
+		at := root
+		for word := range strings.SplitSeq(path, ".") {
+			if at.next == nil {
+				at.next = map[string]*counterPath{}
+			}
+			at.next[word] = cmp.Or(at.next[word], new(counterPath))
+			at = at.next[word]
+		}
+		at.name = name
+	}
+	return root
+})
+
 // portCounters returns the defined counters in a port's tree, each named by its path, and the first of them.
 func portCounters(port *node) (counters fabric.Counters, first *node) {
-	var walk func(path string, n *node)
-	walk = func(path string, n *node) {
+	var walk func(path *counterPath, n *node)
+	walk = func(path *counterPath, n *node) {
 		for _, child := range n.all() {
-			// JSON says "Pause Frames" where the text says "pause-frames".
-			name := path + strings.ToLower(strings.ReplaceAll(child.word, " ", "-"))
-			if _, _, defined := counter.Lookup("nvue." + name); !defined {
-				walk(name+".", child)
-			} else if value, ok := count(name, child.value.text()); ok {
-				counters.Add("nvue."+name, value)
-				first = cmp.Or(first, child.value)
+			step := path.next[child.word]
+			if step == nil { // JSON says "Pause Frames" where the text says "pause-frames"
+				step = path.next[strings.ToLower(strings.ReplaceAll(child.word, " ", "-"))]
+			}
+			if step != nil && step.name == "" {
+				walk(step, child)
+			} else if step != nil {
+				if value, ok := count(step.name, child.value.text()); ok {
+					counters.Add(step.name, value)
+					first = cmp.Or(first, child.value)
+				}
 			}
 		}
 	}
 	for _, parent := range counterParents {
-		walk("", port.at(parent...))
+		walk(counterPaths(), port.at(parent...))
 	}
 	addIngressDiscards(&counters)
 	return counters, first

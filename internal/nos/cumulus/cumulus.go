@@ -54,7 +54,7 @@ func readJSON(b *source.Block) (understood, isJSON bool) {
 	if readConfig(b, jsonConfig(root), harm) {
 		return true, true
 	}
-	if readLLDPD(b, root) || looksLikeState(root) && readState(b, plant(flattenJSON(nil, root))) {
+	if readLLDPD(b, root) || looksLikeState(root) && readState(b, plantJSON(root)) {
 		harm.report(b)
 		return true, true
 	}

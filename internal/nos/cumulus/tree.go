@@ -2,7 +2,6 @@ package cumulus
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,10 +20,11 @@ type statement struct {
 
 // node is a word of the tree. Its methods accept nil, which is absent.
 type node struct {
-	word  string
-	line  source.Line
-	next  map[string]*node
-	value *node // the child set last
+	word     string
+	line     source.Line
+	children []*node
+	byWord   map[string]*node // the children, once they are too many to search
+	value    *node            // the child set last
 }
 
 func plant(statements []statement) *node {
@@ -35,29 +35,81 @@ func plant(statements []statement) *node {
 	return root
 }
 
+func plantJSON(document *source.Node) *node {
+	root := new(node)
+	root.graft(document)
+	return root
+}
+
+// graft adds a JSON value, as planting its statements would.
+func (n *node) graft(from *source.Node) {
+	leaf := from
+	for len(leaf.Children) > 0 {
+		leaf = leaf.Children[0]
+	}
+	if from.Key != "" {
+		n = n.add(from.Key, source.Line{Number: leaf.Number})
+	}
+	if from.Value != "" {
+		n = n.add(from.Value, source.Line{})
+	}
+	if leaf == from {
+		n.line = from.Line()
+	}
+	n.children = slices.Grow(n.children, len(from.Children))
+	for _, child := range from.Children {
+		n.graft(child)
+	}
+}
+
 func (n *node) put(words []string, at source.Line) {
 	for _, word := range words {
-		child := n.next[word]
-		if child == nil {
-			if n.next == nil {
-				n.next = map[string]*node{}
-			}
-			child = &node{word: word, line: at}
-			n.next[word] = child
-		}
-		n.value, n = child, child
+		n = n.add(word, at)
 	}
 	n.line = at
 }
 
+// add returns the child with a word, which is new at the given line if there was none.
+func (n *node) add(word string, at source.Line) *node {
+	const searched = 12
+	if n.value = n.child(word); n.value != nil {
+		return n.value
+	}
+	n.value = &node{word: word, line: at}
+	if n.children = append(n.children, n.value); n.byWord == nil && len(n.children) > searched {
+		n.byWord = map[string]*node{}
+		for _, child := range n.children {
+			n.byWord[child.word] = child
+		}
+	} else if n.byWord != nil {
+		n.byWord[word] = n.value
+	}
+	return n.value
+}
+
+func (n *node) child(word string) *node {
+	if n.byWord != nil {
+		return n.byWord[word]
+	}
+	for _, child := range n.children {
+		if child.word == word {
+			return child
+		}
+	}
+	return nil
+}
+
 func (n *node) remove(words []string) {
 	last := len(words) - 1
-	if parent := n.at(words[:last]...); parent != nil {
-		if parent.value == parent.next[words[last]] {
-			parent.value = nil
-		}
-		delete(parent.next, words[last])
+	parent, gone := n.at(words[:last]...), n.at(words...)
+	if gone == nil {
+		return
 	}
+	if parent.value == gone {
+		parent.value = nil
+	}
+	parent.children = slices.DeleteFunc(slices.Clone(parent.children), func(child *node) bool { return child == gone })
+	delete(parent.byWord, gone.word)
 }
 
 func (n *node) at(words ...string) *node {
@@ -65,7 +117,7 @@ func (n *node) at(words ...string) *node {
 		if n == nil {
 			break
 		}
-		n = n.next[word]
+		n = n.child(word)
 	}
 	return n
 }
@@ -78,16 +130,21 @@ func (n *node) get(words ...string) *node {
 	return n.value
 }
 
-// all returns the children in the order of their lines.
+// all returns the children in the order of their lines. The result must not be changed.
 func (n *node) all() []*node {
 	if n == nil {
 		return nil
 	}
-	children := slices.Collect(maps.Values(n.next))
-	slices.SortFunc(children, func(a, b *node) int {
-		return cmp.Or(a.line.Number-b.line.Number, fabric.CompareNames(a.word, b.word))
-	})
-	return children
+	byLine := func(a, b *node) int {
+		if a.line.Number != b.line.Number {
+			return a.line.Number - b.line.Number
+		}
+		return fabric.CompareNames(a.word, b.word)
+	}
+	if slices.IsSortedFunc(n.children, byLine) {
+		return slices.Clip(n.children)
+	}
+	return slices.SortedFunc(slices.Values(n.children), byLine)
 }
 
 func (n *node) text() string {
