@@ -68,7 +68,8 @@ type graph struct {
 
 func parseDOT(b *source.Block) ([]*fabric.Cable, error) {
 	start := slices.IndexFunc(b.Lines[:min(len(b.Lines), maxPreamble)], func(l source.Line) bool {
-		return graphHeader.MatchString(l.Text)
+		text := strings.TrimSpace(l.Text)
+		return text != "" && strings.IndexByte("sSdDgG", text[0]) >= 0 && graphHeader.MatchString(text)
 	})
 	if start < 0 {
 		return nil, errNoPlan

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"math"
 	"reflect"
 	"strings"
@@ -70,6 +71,26 @@ func TestEveryPortReadsBack(t *testing.T) {
 				t.Errorf("%s sees %s, not %s", got, got.Neighbor().Value, p.peer.device.name)
 			}
 		}
+	}
+}
+
+func TestASnapshotKeepsEverything(t *testing.T) {
+	spec := small()
+	spec.Systems = systemNames()
+	e, err := read.FS(t.Context(), generate(t, spec).Evidence(), EvidenceFolder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e.MarkEarlier(interval)
+	var first, second bytes.Buffer
+	if err := e.Write(&first); err != nil {
+		t.Fatal(err)
+	}
+	if e, err = fabric.ReadSnapshot("snapshot", bytes.NewReader(first.Bytes())); err != nil {
+		t.Fatal(err)
+	}
+	if err := e.Write(&second); err != nil || first.String() != second.String() {
+		t.Errorf("%d bytes came back as %d; error %v, problems %v", first.Len(), second.Len(), err, e.Problems)
 	}
 }
 

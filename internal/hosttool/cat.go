@@ -92,6 +92,9 @@ func (s *scan) knownHCAs() []string {
 
 // readCat pairs the files that a command names with the bare values that it printed.
 func (s *scan) readCat() bool {
+	if s.Program() == "grep" && len(s.Lines) > 0 && strings.HasPrefix(s.Lines[0].Text, "/sys/") { // the lines name their files
+		return false
+	}
 	files := s.commandFiles()
 	if len(files) == 0 {
 		return false
@@ -126,8 +129,7 @@ func (s *scan) emptyClassFiles() {
 	for _, file := range s.commandFiles() {
 		hca, rest, _ := strings.Cut(strings.TrimPrefix(file, "/sys/class/infiniband/"), "/")
 		named := func(l line) bool { return strings.Contains(l.text, file) || !strings.Contains(l.text, "/sys/") }
-		lines := s.output(len(s.Lines))
-		if rest == "tc/1/traffic_class" && isName(hca) && !slices.ContainsFunc(lines, named) &&
+		if rest == "tc/1/traffic_class" && isName(hca) && !slices.ContainsFunc(s.output(len(s.Lines)), named) &&
 			s.Device.RDMA.Find(fabric.PortName(hca, 1)).TrafficClass.Status != fabric.Unsupported {
 			s.read = kernelfs.TrafficClass(s.port(hca, 1), "", s.prompt())
 		}

@@ -38,6 +38,7 @@ type scan struct {
 	files   *kernelfs.Reader
 
 	read     bool // something was understood
+	passed   bool // a line was not
 	partial  bool // lines were left out
 	broken   bool // the open section is damaged
 	reported bool // the block has its Damaged problem
@@ -48,7 +49,21 @@ type scan struct {
 
 // Read fills in what it understands of a block, and reports whether it understood anything.
 // If it did not, it changes nothing, except to record that the command of one of its tools failed.
-func Read(b *source.Block) bool {
+func Read(b *source.Block) bool { return read(b).read }
+
+// ReadOwn is Read for the output of a command that only this package reads, and leaves any other block alone.
+// rest says that some lines were not the tool's, and may be another reader's.
+func ReadOwn(b *source.Block) (understood, rest bool) {
+	program := b.Program()
+	inKernel := (program == "grep" || program == "cat") && kernelfs.Knows(b.Command[len(b.Command)-1])
+	if !inKernel && !slices.Contains(programs, program) || b.Device.Kind == fabric.Switch || strings.HasPrefix(program, "lldp") && slices.Contains(b.Command, "-f") {
+		return false, true
+	}
+	s := read(b)
+	return s.read, s.passed || !s.read
+}
+
+func read(b *source.Block) *scan {
 	s := &scan{Block: b, partial: b.Filtered || slices.ContainsFunc(b.Lines, isEllipsis)}
 	if !s.readBareValue() {
 		s.readLines()
@@ -58,10 +73,13 @@ func Read(b *source.Block) bool {
 	}
 	s.readSilence()
 	s.readFailure()
-	return s.read
+	return s
 }
 
 func isEllipsis(l source.Line) bool {
+	if end := len(l.Text) - 1; end < 0 || l.Text[end] >= '0' && l.Text[end] <= '9' { // as most lines end
+		return false
+	}
 	text := strings.Trim(l.Text, " \t[]<>()")
 	return text == "..." || text == "…" || text == "snip"
 }
@@ -77,6 +95,7 @@ func (s *scan) readLines() {
 		case l.cut() && s.read && lastTaken == s.index-1:
 			s.damaged(l)
 		default:
+			s.passed = true
 			s.readTitle(l)
 		}
 	}

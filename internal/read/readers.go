@@ -2,6 +2,7 @@ package read
 
 import (
 	"io"
+	"slices"
 
 	"rocectl/internal/cabling"
 	"rocectl/internal/capture"
@@ -28,9 +29,8 @@ var Systems = []nos.System{
 	eos.System, // last, as it also takes port settings that name no system
 }
 
-// readers are offered each block that no switch system claims. All of them see it, as one log may hold several tools' output.
+// readers are offered each block that no switch system claims, after hosttool. All of them see it, as one log may hold several tools' output.
 var readers = []source.Reader{
-	hosttool.Read,
 	joblog.Read,
 	cabling.Read,
 }
@@ -48,11 +48,17 @@ var binaryFormats = []binaryFormat{
 }
 
 // dispatch reports whether any reader understood b.
-func dispatch(b *source.Block) (understood bool) {
-	for _, system := range Systems {
-		if system.Read(b) {
+var dispatch source.Reader = func(b *source.Block) bool {
+	// A host's own tools are most of a fleet's evidence, and need not be searched for everything else.
+	understood, rest := hosttool.ReadOwn(b)
+	if !rest {
+		return true
+	}
+	if !understood {
+		if slices.ContainsFunc(Systems, func(system nos.System) bool { return system.Read(b) }) {
 			return true
 		}
+		understood = hosttool.Read(b)
 	}
 	for _, read := range readers {
 		understood = read(b) || understood

@@ -148,7 +148,13 @@ func trimBlank(lines []source.Line) []source.Line {
 	return lines
 }
 
-func unindented(text string) string { return strings.TrimLeft(text, " \t") }
+func unindented(text string) string {
+	i := 0
+	for i < len(text) && (text[i] == ' ' || text[i] == '\t') {
+		i++
+	}
+	return text[i:]
+}
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
 	for _, prefix := range prefixes {

@@ -17,16 +17,15 @@ import (
 func blocksOf(t *testing.T, text string) []*source.Block {
 	t.Helper()
 	var blocks []*source.Block
-	usualReaders, usualSystems := readers, Systems
-	defer func() { readers, Systems = usualReaders, usualSystems }()
-	Systems, readers = nil, []source.Reader{func(b *source.Block) bool {
+	defer func(usual source.Reader) { dispatch = usual }(dispatch)
+	dispatch = func(b *source.Block) bool {
 		if b.Evidence.Devices != nil {
 			return true // a trial by cutCostsFacts
 		}
 		blocks = append(blocks, b)
 		b.Device.HCAsListed.Set(true, b.Origin(b.Prompt))
 		return true
-	}}
+	}
 	if _, err := FS(t.Context(), fstest.MapFS{"x.txt": {Data: []byte(text)}}, "evidence"); err != nil {
 		t.Fatal(err)
 	}

@@ -129,13 +129,15 @@ func (u *unpacker) open(at location, r io.Reader, size int64, depth int) []*file
 	if i := slices.IndexFunc(binaryFormats, func(format binaryFormat) bool { return format.matches(head) }); i >= 0 {
 		f.readWhole(binaryFormats[i].read, r)
 	} else {
-		u.openText(f, r, size)
+		u.openText(f, r, head, size)
 	}
 	return []*file{f}
 }
 
-func (u *unpacker) openText(f *file, r io.Reader, size int64) {
-	r, head := peek(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+func (u *unpacker) openText(f *file, r io.Reader, head []byte, size int64) {
+	if !fabric.IsSnapshot(head) { // one that no editor has touched needs no decoding
+		r, head = peek(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	}
 	switch {
 	case isBinary(head):
 		f.err = errBinary
@@ -166,7 +168,7 @@ func peek(r io.Reader) (io.Reader, []byte) {
 	if err != nil {
 		r = meter{bytes.NewReader(nil), func(int64) error { return err }}
 	}
-	return bufio.NewReader(io.MultiReader(bytes.NewReader(head[:n]), r)), head[:n]
+	return bufio.NewReaderSize(io.MultiReader(bytes.NewReader(head[:n]), r), 8*n), head[:n]
 }
 
 func hasMagic(head []byte, magics ...string) bool {
