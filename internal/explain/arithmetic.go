@@ -31,7 +31,7 @@ func explainToS(value string) (*Topic, error) {
 	t := markingTopic(fmt.Sprintf("tos %d", tos), tos.DSCP(), tos)
 	t.Summary = fmt.Sprintf("ToS %d is DSCP %d.", tos, tos.DSCP())
 	if tos > 0 && tos < roce.DSCPs {
-		t.Text = fmt.Sprintf("If you meant DSCP %d, write ToS %d.\n", tos, roce.DSCP(tos).ToS()) + t.Text
+		t.Text = fmt.Sprintf("If you meant DSCP %d, write ToS %d.", tos, roce.DSCP(tos).ToS())
 	}
 	return t, nil
 }

@@ -32,7 +32,7 @@ func TestExpand(t *testing.T) {
 
 func TestExpandRefuses(t *testing.T) {
 	for pattern, why := range map[string]string{
-		" ,": "empty", "n[1-2": "brackets", "n1]": "brackets", "n[]": "not a number", "n[a-c]": "not a number",
+		", ,": "empty", "n[1-2": "brackets", "n1]": "brackets", "n[]": "not a number", "n[a-c]": "not a number",
 		"n[[1]]": "not a number", "n[1-]": "not a number", "n[1-4/0]": "not a number", "n[5-2]": "backwards",
 		"n[1-99999999999999999999]": "not a number", strings.Repeat("n[1]", 200): "longer than",
 	} {

@@ -3,6 +3,7 @@ package hosttool
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -97,7 +98,7 @@ func TestACutNeverChangesAValue(t *testing.T) {
 		for last, s := range f.steps {
 			before, whole := run(t, f.steps[:last], nil), run(t, f.steps[:last+1], nil)
 			for length := 1; length < len(s.output); length++ {
-				steps := append(f.steps[:last:last], step{s.command, s.output[:length]})
+				steps := slices.Concat(f.steps[:last], []step{{s.command, s.output[:length]}})
 				got := run(t, steps, func(i int, b *source.Block) { b.Filtered = b.Filtered || i == last && !b.Cut })
 				if path := contradiction(got, before, whole); path != "" {
 					t.Errorf("%s, cut after %q: %s = %q, but whole it is %q", f.name, s.output[max(length-40, 0):length], path, got[path], whole[path])

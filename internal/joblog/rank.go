@@ -43,7 +43,8 @@ func (r *rank) readSetting(m message) bool {
 		r.readSockets(m)
 	case strings.HasPrefix(text, "Using network "):
 		name := strings.TrimPrefix(text, "Using network ")
-		if name == "Socket" || !m.suspect && name != "I" && !strings.HasPrefix("Socket", name) {
+		const socket = "Socket"
+		if name == socket || !m.suspect && name != "I" && !strings.HasPrefix(socket, name) {
 			r.Network.Set(strings.Clone(name), r.log.b.Origin(m.line))
 		}
 	case strings.Contains(text, "anks ") && strings.Contains(text, "comm 0x"):

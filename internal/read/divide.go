@@ -58,6 +58,9 @@ func outputLength(c command, later []command, lines []source.Line) int {
 	if next.program() == "echo" && next.prints("") {
 		return outputLength(c, later[1:], lines)
 	}
+	if listsDevices[c.program()] && next.program() == c.program() && next.prints(unindented(lines[0].Text)) {
+		return listingLength(next, len(later), lines)
+	}
 	// A second run of a tool begins as the first did.
 	repeats := next.program() == c.program() && next.opening() == c.opening() && (c.opening() == "" || c.filtered) && c.program() != "cat"
 	if repeats && next.target == c.target && !slices.Equal(next.words, c.words) && c.opening() == "" {
@@ -70,6 +73,31 @@ func outputLength(c command, later []command, lines []source.Line) int {
 		}
 	}
 	return -1
+}
+
+// listsDevices are the tools that print their opening for each device, so that it need not begin another run.
+var listsDevices = set("ibstat ibv_devinfo ibdev2netdev rdma")
+
+// listingLength ends a listing where its first device comes again, or at its second if each run has just one.
+func listingLength(next command, later int, lines []source.Line) int {
+	device := func(l source.Line) []string {
+		fields := strings.Fields(l.Text)
+		return fields[:min(len(fields), 2)]
+	}
+	var starts []int
+	for i, l := range lines[1:] {
+		if !next.prints(unindented(l.Text)) {
+			continue
+		}
+		if slices.Equal(device(l), device(lines[0])) {
+			return i + 1
+		}
+		starts = append(starts, i+1)
+	}
+	if len(starts) != later {
+		return -1
+	}
+	return starts[0]
 }
 
 func firstKey(text string) string {

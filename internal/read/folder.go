@@ -30,7 +30,7 @@ type walker struct {
 func (l *loader) addFolder(arg *argument, fsys fs.FS, prefix string) {
 	w := &walker{loader: l, arg: arg, fsys: fsys, prefix: prefix}
 	w.enter(".")
-	for i := 0; i < len(w.links); i++ {
+	for i := 0; i < len(w.links); i++ { //nolint:intrange // entering a folder adds its links
 		if w.leadsBack(w.links[i]) {
 			w.refuse(w.links[i], errLinked)
 		} else {

@@ -142,7 +142,7 @@ func (l *loader) addStream(arg *argument, at location, open func() (io.ReadClose
 		r, err := open()
 		if err != nil {
 			*files = refused(at, err)
-			return nil //nolint:nilerr // an error costs only its own file
+			return nil // an error costs only its own file
 		}
 		defer r.Close()
 		*files = l.unpack(at, r)

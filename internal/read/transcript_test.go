@@ -98,6 +98,8 @@ var transcripts = []blockCase{
 	{"an empty file shifts the lines", "$ cat a; cat b; cat c\n1\n2\n", []string{"x [] 1/2"}},
 	{"known openings", "$ hostname; mlnx_qos -i eth1 && ethtool -S eth1\ngpu07\nDCBX mode: a\nb\nNIC statistics:\nc\n",
 		[]string{"gpu07 [mlnx_qos -i eth1] DCBX mode: a/b", "gpu07 [ethtool -S eth1] NIC statistics:/c"}},
+	{"two samples of two ports", "$ rdma statistic show; rdma statistic show\nlink a/1 x 1\nlink b/1 x 2\nlink a/1 x 3\nlink b/1 x 4\n",
+		[]string{"x [rdma statistic show] link a/1 x 1/link b/1 x 2", "x [rdma statistic show] link a/1 x 3/link b/1 x 4"}},
 	{"loop over words", "$ for i in eth{1..2}; do mlnx_qos -i $i; done\nDCBX mode: a\nb\nDCBX mode: c\nd\n",
 		[]string{"x [mlnx_qos -i eth1] DCBX mode: a/b", "x [mlnx_qos -i eth2] DCBX mode: c/d"}},
 	{"loop with a round missing", "$ for i in a1 a2 a3; do mlnx_qos -i $i; done\nDCBX mode: a\nb\nDCBX mode: c\nd\n",

@@ -85,7 +85,7 @@ func printTopic(p *Printer, t *explain.Topic) {
 			p.Line(Plain.Of("       "), Strong.Of("%s", step.Command))
 		}
 		p.Line()
-		p.Linef("  These commands only read. Save them with their output, and `rocectl diagnose FILE` compares the hosts.")
+		p.Linef("  These commands only read. Save the transcript for `rocectl diagnose FILE`.")
 	}
 	if t.See != nil {
 		p.Line()

@@ -15,7 +15,7 @@
     - {check: See whether retransmissions rise., command: rdma statistic show; sleep 10; rdma statistic show}
   see: [noisy, gpu-throttled, link-speed, pcie-degraded, qos-tos, qos-trust, traffic-wrong-priority, bandwidth-low]
 - name: noisy
-  aliases: [jitter, unstable, variance, erratic, fluctuating, intermittent, noisy bandwidth]
+  aliases: [jitter, unstable, variance, erratic, fluctuating, intermittent, noisy bandwidth, packet loss, retransmits, retransmissions]
   summary: Bandwidth swings from step to step, while a test between two hosts reaches line rate.
   text: Two hosts cannot fill a queue, so a pair test passes whatever the QoS. Swings under many senders point to loss when queues fill, or to flows that share an uplink.
   steps:
@@ -53,7 +53,7 @@
     - {check: "Look for flaps, damaged frames and long pauses.", command: "ethtool -S NETDEV | grep -E 'link_down|crc|pause'"}
   see: [status 12, NCCL_IB_TIMEOUT, nccl-gid, addr-unreachable, mtu-path, link-flap]
 - name: pause storm
-  aliases: [pfc storm, storm, pauses, congestion spreading, deadlock]
+  aliases: [pfc storm, storm, congestion spreading, deadlock]
   summary: One receiver stops draining and keeps sending pauses, which spread through the switches to hosts that never talk to it.
   text: The culprit sends pauses; its victims receive them. Some pauses under load are healthy. Turning PFC off swaps the storm for loss, and takes an mlx5 link down and up.
   steps:

@@ -30,7 +30,7 @@
   text: ETS shares a link among its queues by weight; a strict queue goes first, as CNPs should. A queue's number need not be its priority's.
   see: [trust, PFC]
 - name: PFC
-  aliases: [priority flow control, pause frame, 802.1Qbb, global pause]
+  aliases: [priority flow control, pause, pause frame, 802.1Qbb, global pause]
   summary: Priority flow control. A receiver whose buffer is filling tells the other end of the cable to stop sending one priority.
   text: Both ends of every link must enable the same priority. A pause stops every flow in it, innocent or not, and can spread hop by hop, so ECN should act first. Global pause (802.3x) stops the whole link. Changing the PFC priorities of an mlx5 port takes its link down and up.
   see: [headroom, watchdog, pause storm, pfc-off, pfc-mismatch]
