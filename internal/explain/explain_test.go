@@ -1,14 +1,13 @@
 package explain
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"rocectl/internal/counter"
-	"rocectl/internal/testenv"
+	"rocectl/internal/rules"
 )
 
 func names(topics []*Topic) string {
@@ -75,6 +74,11 @@ func TestEveryTopicIsFoundByItsName(t *testing.T) {
 			t.Errorf("%s, with the summary %q, gave %s (%v)", topic.Name, topic.Summary, names(got.Topics), err)
 		}
 	}
+	for _, r := range rules.All() {
+		if got, err := Search(string(r.ID)); err != nil || r.Doc == "" || got.Topics[0].Text != r.Doc {
+			t.Errorf("the rule %s has no page (%v)", r.ID, err)
+		}
+	}
 	for _, table := range counter.Tables {
 		for _, def := range table.Counters {
 			if got, _ := Search(strings.Replace(def.Name, counter.Each, "7", 1)); got.Match != Exact {
@@ -85,10 +89,6 @@ func TestEveryTopicIsFoundByItsName(t *testing.T) {
 }
 
 func TestReferencesLeadSomewhere(t *testing.T) {
-	catalogue, err := os.ReadFile(testenv.Shared(t, "rules.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
 	var references []string
 	for _, topic := range slices.Concat(written(Symptom), written(Term), written(Error), written(Variable)) {
 		references = append(references, topic.See...)
@@ -97,7 +97,7 @@ func TestReferencesLeadSomewhere(t *testing.T) {
 		references = append(references, see...)
 	}
 	for _, name := range references {
-		if !slices.ContainsFunc(All(), func(t *Topic) bool { return t.Name == name }) && !strings.Contains(string(catalogue), "`"+name+"`") {
+		if !slices.ContainsFunc(All(), func(t *Topic) bool { return t.Name == name }) {
 			t.Errorf("%s is no topic", name)
 		}
 	}

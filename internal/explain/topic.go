@@ -30,7 +30,7 @@ type Topic struct {
 	Name    string `json:"name"`
 	Kind    Kind   `json:"kind"`
 	Summary string `json:"summary"`
-	// Text has a paragraph on each line. One that begins with a space is a command, and is never wrapped.
+	// Text has a paragraph on each line.
 	Text    string   `json:"text,omitzero"`
 	Values  []Value  `json:"values,omitzero"`
 	Steps   []Step   `json:"steps,omitzero"`
@@ -78,13 +78,5 @@ func written(kind Kind) []*Topic {
 
 // All returns every topic, kind by kind.
 var All = sync.OnceValue(func() []*Topic {
-	topics := slices.Concat(written(Symptom), written(Term), ruleTopics(), written(Error), written(Variable), counterTopics())
-	names := map[string]bool{}
-	for _, t := range topics {
-		names[t.Name] = true
-	}
-	for _, t := range topics {
-		t.See = slices.DeleteFunc(slices.Clone(t.See), func(name string) bool { return !names[name] })
-	}
-	return topics
+	return slices.Concat(written(Symptom), written(Term), ruleTopics(), written(Error), written(Variable), counterTopics())
 })

@@ -71,12 +71,8 @@ func printTopic(p *Printer, t *explain.Topic) {
 		p.Table("  ", rows)
 	}
 	for paragraph := range strings.Lines(t.Text) {
-		if strings.HasPrefix(paragraph, " ") {
-			p.Lines("  ", paragraph)
-		} else {
-			p.Line()
-			printProse(p, "  ", "  ", paragraph)
-		}
+		p.Line()
+		printProse(p, "  ", "  ", paragraph)
 	}
 	if t.Steps != nil {
 		p.Line()
