@@ -30,7 +30,7 @@ func (f *workloadFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.bytes, "bytes", "", "the simulated job's `SIZE`, as nccl-tests counts it (default: about 640 us at line rate)")
 	flags.StringVar(&f.compute, "compute", "", "the `TIME` that each simulated step computes for")
 	flags.IntVar(&f.queuePairs, "qps", 0, "simulate `N` queue pairs for each connection (default: the job's, else 1)")
-	flags.IntVar(&f.steps, "steps", 1, "simulate `N` steps")
+	flags.IntVar(&f.steps, "steps", mirror.DefaultSteps, "simulate `N` steps")
 }
 
 // workload returns what the flags say; the model gives the defaults of the rest.

@@ -37,7 +37,7 @@ func NewWhatIf(first *mirror.Model, w mirror.Workload, faults []InjectedFault, r
 // Print implements Document.
 func (w *WhatIf) Print(p *Printer) {
 	p.Line(Strong.Of("%s", w.Title), Faint.Of("  simulated"))
-	p.Linef("Workload: %s", describeWorkload(w.Workload))
+	p.Linef("Workload: %s", w.Workload)
 	for _, f := range w.Faults {
 		p.Linef("Fault: %s at %s", f.Fault, foldTwinPlaces(f.Where))
 	}
@@ -64,14 +64,6 @@ func (w *WhatIf) Print(p *Printer) {
 	}
 	p.Line()
 	printAssumptions(p, w.Assumptions)
-}
-
-func describeWorkload(w mirror.Workload) string {
-	congestion := map[mirror.Congestion]string{
-		mirror.Idle: "an idle fabric", mirror.RoCE: "bursts of RoCE", mirror.BestEffort: "bursts of best-effort traffic",
-		mirror.Mixed: "bursts of RoCE and of best-effort traffic",
-	}
-	return fmt.Sprintf("%s of %s on %s, with %s", w.Kind, w.Bytes, hostlist.Fold(w.Hosts), congestion[w.Congestion])
 }
 
 func describeDifference(d whatif.Difference) Span {

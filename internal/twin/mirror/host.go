@@ -111,6 +111,11 @@ func (b *builder) settleClass(p *port, in intent) {
 			return
 		}
 	}
+	if seen != nil && !b.designed && !class.Has() && in.priority.value != 0 && sendsInPriorityZero(seen) {
+		*class = fabric.Fact[roce.ToS]{Status: fabric.Unset, Origin: simulated}
+		b.assume("traffic class", "none", FromCounters, p.Place())
+		return
+	}
 	setting := "traffic class"
 	if in.MarkedBy == design.ByJob || class.Status == fabric.Unsupported || class.Status == fabric.Unset && !b.designed {
 		setting, p.node.env[envClass] = envClass, word(tos)

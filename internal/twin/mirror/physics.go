@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"rocectl/internal/counter"
+	"rocectl/internal/fabric"
 	"rocectl/internal/roce"
 )
 
@@ -28,6 +29,14 @@ func (b *builder) inferPhysics(p *port) {
 		p.drainRate = max(roce.Speed(max(1-share, slowestDrain)*float64(p.Wire.Speed.Value)), 1)
 		b.assume("rate into host memory", p.drainRate.String(), FromCounters, p.Place())
 	}
+}
+
+// sendsInPriorityZero reports whether a NIC's counters show nearly all of its RDMA leaving there.
+func sendsInPriorityZero(seen *fabric.Port) bool {
+	r := counter.Read(seen)
+	zero, all := r.RiseAt(counter.TxBytes, 0).N, r.Rise(counter.TxBytes).N
+	rdma := r.Rise(counter.RDMATxBytes)
+	return zero > 0 && zero >= 0.9*all && (!rdma.Known || rdma.N >= all/2) && seen.Wire.QoS.Trust.Value != fabric.TrustPCP
 }
 
 // hostRate is what the NIC's PCIe path can carry, or 0 if that keeps up with the wire.

@@ -7,22 +7,23 @@ import (
 	"rocectl/internal/roce"
 )
 
-// repairs holds what a technician does for the rules whose fix is no setting.
+// repairs holds what is done for the rules whose fix is not a change of a setting that they name.
 var repairs = map[string]func(*Model, *port){
-	"link-down":      func(_ *Model, p *port) { p.setUp(true) },
-	"cable-missing":  func(_ *Model, p *port) { p.setUp(true) },
-	"oversubscribed": func(_ *Model, p *port) { p.setUp(true) },
-	"link-speed":     (*Model).restoreSpeed,
-	"link-errors":    func(_ *Model, p *port) { p.clean() },
-	"link-flap":      func(_ *Model, p *port) { p.clean() },
-	"pause-storm":    func(_ *Model, p *port) { p.clean() },
-	"pause-heavy":    func(_ *Model, p *port) { p.clean() },
-	"device-missing": func(_ *Model, p *port) { p.absent = false; p.setUp(true) },
-	"pcie-degraded":  func(_ *Model, p *port) { p.retrainPCIe() },
-	"gpu-throttled":  func(_ *Model, p *port) { p.node.unthrottle() },
-	"spx-cc-off":     func(_ *Model, p *port) { p.node.CCDaemon = known(true) },
-	"cable-miswired": func(_ *Model, p *port) { p.replug() },
-	"rail-crossed":   func(_ *Model, p *port) { p.replug() },
+	"link-down":              func(_ *Model, p *port) { p.setUp(true) },
+	"cable-missing":          func(_ *Model, p *port) { p.setUp(true) },
+	"oversubscribed":         func(_ *Model, p *port) { p.setUp(true) },
+	"link-speed":             (*Model).restoreSpeed,
+	"link-errors":            func(_ *Model, p *port) { p.clean() },
+	"link-flap":              func(_ *Model, p *port) { p.clean() },
+	"pause-storm":            func(_ *Model, p *port) { p.clean() },
+	"pause-heavy":            func(_ *Model, p *port) { p.clean() },
+	"device-missing":         func(_ *Model, p *port) { p.absent = false; p.setUp(true) },
+	"pcie-degraded":          func(_ *Model, p *port) { p.retrainPCIe() },
+	"gpu-throttled":          func(_ *Model, p *port) { p.node.unthrottle() },
+	"spx-cc-off":             func(_ *Model, p *port) { p.node.CCDaemon = known(true) },
+	"cable-miswired":         func(_ *Model, p *port) { p.replug() },
+	"traffic-wrong-priority": func(_ *Model, p *port) { p.RDMA.TrafficClass = known(p.node.dscp.ToS()) },
+	"rail-crossed":           func(_ *Model, p *port) { p.replug() },
 }
 
 // Repair mends the hardware or cabling that a rule found at fault at a place. For a rule whose fix is a

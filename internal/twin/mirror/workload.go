@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rocectl/internal/fabric"
+	"rocectl/internal/hostlist"
 	"rocectl/internal/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
@@ -38,19 +39,27 @@ type Workload struct {
 	Congestion Congestion    `json:"congestion"`
 }
 
+func (w Workload) String() string {
+	congestion := map[Congestion]string{
+		Idle: "an idle fabric", RoCE: "bursts of RoCE", BestEffort: "bursts of best-effort traffic", Mixed: "bursts of RoCE and of best-effort traffic",
+	}
+	return fmt.Sprintf("%s of %d x %s on %s, with %s", w.Kind, w.Steps, w.Bytes, hostlist.Fold(w.Hosts), congestion[w.Congestion])
+}
+
 // Defaults and limits of a Workload.
 const (
 	defaultHosts = 8
 	// defaultWireTime sizes a job: it takes about this long at line rate.
 	defaultWireTime = 640 * engine.Microsecond
 	MaxSeeds        = 1000
+	DefaultSteps    = 3
 )
 
 // Complete fills in the defaults, so that the workload is the same on each of the models. The first is the reference.
 // Of the hosts, it picks some of every kind that the models tell apart, the rarest kind first.
 func (w Workload) Complete(models ...*Model) (Workload, error) {
 	m := models[0]
-	w.Kind, w.Steps = cmp.Or(w.Kind, workload.AllToAll), cmp.Or(w.Steps, 1)
+	w.Kind, w.Steps = cmp.Or(w.Kind, workload.AllToAll), cmp.Or(w.Steps, DefaultSteps)
 	count, congestion := defaultHosts, Mixed
 	if w.Kind == Pair {
 		count, congestion = 2, Idle
