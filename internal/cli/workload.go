@@ -26,7 +26,7 @@ func (f *workloadFlags) add(cmd *cobra.Command) {
 	f.congestion.add(cmd, "congestion", "the bursts that share the fabric with the simulated job; a pair has none unless asked",
 		mirror.Mixed, mirror.RoCE, mirror.BestEffort, mirror.Idle)
 	flags := cmd.Flags()
-	flags.StringVar(&f.hosts, "hosts", "", "the simulated job's `HOSTLIST` (default: 8 hosts, those that differ among them)")
+	flags.StringVar(&f.hosts, "on", "", "the simulated job's `HOSTLIST` (default: 8 hosts, those that differ among them)")
 	flags.StringVar(&f.bytes, "bytes", "", "the simulated job's `SIZE`, as nccl-tests counts it (default: about 640 us at line rate)")
 	flags.StringVar(&f.compute, "compute", "", "the `TIME` that each simulated step computes for")
 	flags.IntVar(&f.queuePairs, "qps", 0, "simulate `N` queue pairs for each connection (default: the job's, else 1)")
@@ -39,8 +39,8 @@ func (f *workloadFlags) workload(cmd *cobra.Command) (w mirror.Workload, err err
 	if cmd.Flags().Changed("congestion") {
 		w.Congestion = f.congestion.value
 	}
-	if w.Hosts, err = hostlist.Expand(f.hosts); err != nil && cmd.Flags().Changed("hosts") {
-		return w, fmt.Errorf("--hosts: %w", err)
+	if w.Hosts, err = hostlist.Expand(f.hosts); err != nil && cmd.Flags().Changed("on") {
+		return w, fmt.Errorf("--on: %w", err)
 	}
 	if w.Bytes, err = roce.ParseBytes(cmp.Or(f.bytes, "0")); err != nil {
 		return w, fmt.Errorf("--bytes: %w", err)
