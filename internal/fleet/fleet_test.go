@@ -67,7 +67,7 @@ func TestEveryPortReadsBack(t *testing.T) {
 				t.Errorf("%s:%s was not read", p.device.name, p.name)
 			case got.MTU().Value < p.mtu || !got.Wire.QoS.PFC.Value.Has(f.RoCE.Priority):
 				t.Errorf("%s has MTU %v and PFC %v", got, got.MTU().Value, got.Wire.QoS.PFC.Value)
-			case !strings.HasPrefix(got.Neighbor().Value.String(), p.peer.device.name+":"):
+			case (p.isNIC() || p.system.Name != "onyx") && !strings.HasPrefix(got.Neighbor().Value.String(), p.peer.device.name+":"):
 				t.Errorf("%s sees %s, not %s", got, got.Neighbor().Value, p.peer.device.name)
 			}
 		}

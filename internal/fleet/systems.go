@@ -13,6 +13,8 @@ import (
 	"rocectl/internal/nos/eos"
 	"rocectl/internal/nos/junos"
 	"rocectl/internal/nos/nxos"
+	"rocectl/internal/nos/onyx"
+	"rocectl/internal/nos/sonic"
 )
 
 // system is a switch system, and how a fleet's switch of that kind presents itself.
@@ -41,6 +43,8 @@ var systems = []*system{
 	},
 	{nxos.System, "Cisco Nexus Operating System (NX-OS) Software 10.5(2)", design.DefaultECN, naming("Ethernet1/%d", 1, "", "/1", "/2"), nxosTranscript},
 	{junos.System, "Juniper Networks, Inc. qfx5240-64od Ethernet Switch", percentECN, naming("et-0/0/%d", 0, "", ":0", ":1"), junosTranscript},
+	{sonic.System, "SONiC Software Version: SONiC.202411 - HwSku: ACS-SN5600", design.DefaultECN, sonicPort, sonicTranscript},
+	{onyx.System, "Nvidia Onyx 3.10.4606", design.DefaultECN, naming("Eth1/%d", 1, "", "/1", "/2"), onyxTranscript},
 }
 
 // naming names ports by their cage, with one ending for a whole cage and one for each half.
@@ -147,5 +151,14 @@ func junosTranscript(_ *Fleet, s *device) []byte {
 		})
 	}
 	t.json(object{"lldp-neighbors-information": []object{{"lldp-neighbor-information": neighbors}}})
+	return t.Bytes()
+}
+
+// onyxTranscript holds the config alone, so that its cables are known only from their far ends.
+func onyxTranscript(_ *Fleet, s *device) []byte {
+	t := &transcript{prompt: s.name + " [standalone: master] # "}
+	t.typed("show running-config")
+	t.line("##\n## Running database \"initial\"\n## Generated at %s\n## Hostname: %s\n##", firstSample.Format("2006/01/02 15:04:05 -0700"), s.name)
+	t.applied(s.config, "#", "enable", "configure ", "exit")
 	return t.Bytes()
 }
