@@ -47,7 +47,7 @@ func (q *inquiry) word(c *Cause) {
 		c.reason("effect", text, group)
 	}
 	for _, s := range rules.Symptoms {
-		if group := slices.DeleteFunc(slices.Clone(c.Victims), func(h *rules.Hit) bool { return h.Symptom != s }); len(group) > 0 {
+		if group := slices.DeleteFunc(slices.Clone(c.Victims), func(h *rules.Hit) bool { return h.Symptom != s }); len(group) > 0 && !shownAlike(c, s) {
 			slices.SortStableFunc(group, func(a, b *rules.Hit) int { return cmp.Compare(b.Weight, a.Weight) })
 			c.reason("victims", fmt.Sprintf("%s with %s; worst %s: %s", rules.Count(len(namesOf(group)), "device"), s, group[0].Place, cmp.Or(group[0].Detail, group[0].Message)), group)
 		}
@@ -65,6 +65,11 @@ func (q *inquiry) word(c *Cause) {
 		c.Next = []string{"rocectl diagnose --interval 10s while the job runs, to see the effect in the counters"}
 	}
 	c.Next = append([]string{}, c.Next...)
+}
+
+// shownAlike reports whether an effect that every rank has alike is already given for the culprit.
+func shownAlike(c *Cause, s rules.Symptom) bool {
+	return s == rules.Slow && slices.ContainsFunc(c.Effects, func(h *rules.Hit) bool { return h.Symptom == s })
 }
 
 func (c *Cause) reason(kind, text string, hits []*rules.Hit) {

@@ -66,6 +66,14 @@ func Known[T any](value T, at *Origin) Fact[T] { return Fact[T]{Value: value, Or
 // Get returns the value, if there is one.
 func (f Fact[T]) Get() (T, bool) { return f.Value, f.Has() }
 
+// Pointer returns a copy of the value, or nil if there is none.
+func (f Fact[T]) Pointer() *T {
+	if !f.Has() {
+		return nil
+	}
+	return &f.Value
+}
+
 // Has reports whether the fact has a value.
 func (f Fact[T]) Has() bool { return f.Origin != nil && f.Status == Present }
 

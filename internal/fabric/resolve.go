@@ -204,3 +204,6 @@ func (d *Device) Place() Place {
 	}
 	return Place{Device: d.Host().Name, Pod: d.Name}
 }
+
+// IsBlank reports whether d is no device at all, but the stand-in for processes whose host is unknown.
+func (d *Device) IsBlank() bool { return d.Name == "" && len(d.ports)+len(d.GPUs)+len(d.PCI) == 0 }

@@ -31,7 +31,7 @@ func Quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// Script words changes to one host as shell commands, a line for each setting, looping over ports that take the same value.
+// Script words changes to one host as shell commands, in order, looping over ports that take the same values.
 func Script(changes []fabric.Change, tool Tool) string {
 	var forms []string
 	targets := map[string][]string{}
@@ -45,12 +45,17 @@ func Script(changes []fabric.Change, tool Tool) string {
 		}
 	}
 	var lines []string
-	for _, form := range forms {
-		if words := targets[form]; len(words) == 1 {
-			lines = append(lines, strings.ReplaceAll(form, slot, words[0]))
-		} else {
-			lines = append(lines, fmt.Sprintf("for i in %s; do %s; done", strings.Join(words, " "), strings.ReplaceAll(form, slot, `"$i"`)))
+	for len(forms) > 0 {
+		words, n := targets[forms[0]], 1
+		if len(words) == 1 {
+			lines, forms = append(lines, strings.ReplaceAll(forms[0], slot, words[0])), forms[1:]
+			continue
 		}
+		for n < len(forms) && slices.Equal(targets[forms[n]], words) {
+			n++
+		}
+		body := strings.ReplaceAll(strings.Join(forms[:n], "; "), slot, `"$i"`)
+		lines, forms = append(lines, fmt.Sprintf("for i in %s; do\n  %s; done", strings.Join(words, " "), body)), forms[n:]
 	}
 	return strings.Join(lines, "\n")
 }

@@ -131,7 +131,9 @@ func (c *Check) scope() string {
 	b := c.Result.Baseline
 	counts := map[string]int{"benchmark run": len(b.Snapshot.Benchmarks), "capture": len(b.Snapshot.Captures)}
 	for _, d := range b.Snapshot.Devices {
-		counts[string(d.Kind)]++
+		if !d.IsBlank() {
+			counts[string(d.Kind)]++
+		}
 		for _, port := range d.Ports() {
 			if d.Kind != fabric.Switch && d.Host() == d && b.Role(port) != baseline.Spared {
 				counts["NIC"]++

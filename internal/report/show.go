@@ -53,13 +53,6 @@ type ClassView struct {
 	ECNCurve    string         `json:"ecn_curve,omitzero"` // in the units that it was configured in
 }
 
-func known[T any](f fabric.Fact[T]) *T {
-	if !f.Has() {
-		return nil
-	}
-	return &f.Value
-}
-
 // NewShow describes every port. dscp gives the code point to follow at each.
 func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
 	show := &Show{Ports: []PortView{}}
@@ -67,8 +60,8 @@ func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
 		at, qos := p.Place(), &p.Wire.QoS
 		v := PortView{
 			Device: at.Device, Pod: at.Pod, Kind: fabric.Host, Port: p.Name, Netdev: p.NetdevName, Judged: b.Role(p) != baseline.Spared,
-			Up: known(p.Up()), SpeedGbps: p.Speed().Value.Gbps(), MTU: known(p.MTU()), Firmware: known(p.HCA.Firmware),
-			Trust: known(qos.Trust), Watchdog: known(qos.Watchdog), Adaptive: known(qos.AdaptiveRouting),
+			Up: p.Up().Pointer(), SpeedGbps: p.Speed().Value.Gbps(), MTU: p.MTU().Pointer(), Firmware: p.HCA.Firmware.Pointer(),
+			Trust: qos.Trust.Pointer(), Watchdog: qos.Watchdog.Pointer(), Adaptive: qos.AdaptiveRouting.Pointer(),
 		}
 		if p.IsDown() {
 			v.Up = new(false)
@@ -76,12 +69,12 @@ func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
 		if p.Device.Kind == fabric.Switch {
 			v.Kind = fabric.Switch
 		} else {
-			v.LinkLayer, v.RDMAMTU, v.ToS = known(p.LinkLayer()), known(p.Payload()), known(b.WireToS(p))
+			v.LinkLayer, v.RDMAMTU, v.ToS = p.LinkLayer().Pointer(), p.Payload().Pointer(), b.WireToS(p).Pointer()
 		}
 		if best, found := p.RDMA.GIDs.Value.Best(); found {
 			v.GIDIndex = &best.Index
 		}
-		if lossless, isKnown := baseline.PFC.Read(b, p).Get(); isKnown {
+		if lossless, known := baseline.PFC.Read(b, p).Get(); known {
 			v.PFC = []int{}
 			for priority := range lossless.All() {
 				v.PFC = append(v.PFC, int(priority))
@@ -100,7 +93,7 @@ func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
 }
 
 func classView(egress *fabric.Port, dscp roce.DSCP, priority fabric.Fact[roce.Priority]) *ClassView {
-	v := &ClassView{DSCP: dscp, Priority: known(priority)}
+	v := &ClassView{DSCP: dscp, Priority: priority.Pointer()}
 	if !priority.Has() {
 		if none := egress.Wire.QoS.PFC; none.Has() && none.Value == 0 { // whichever priority it takes
 			v.Lossless = new(false)
@@ -108,7 +101,7 @@ func classView(egress *fabric.Port, dscp roce.DSCP, priority fabric.Fact[roce.Pr
 		return v
 	}
 	t := path.Egress(egress, priority.Value)
-	v.Queue, v.Lossless = known(t.Queue), known(t.Lossless)
+	v.Queue, v.Lossless = t.Queue.Pointer(), t.Lossless.Pointer()
 	if !t.ECN.Unknown() {
 		v.ECN = new(t.ECN.Has())
 	}

@@ -54,12 +54,16 @@ func newScope(b *baseline.Baseline) *scope {
 	}
 	s.wires = slices.Concat(s.nicWires, s.switches)
 	for _, d := range b.Snapshot.Devices {
-		if d.Kind != fabric.Switch {
+		if d.Kind != fabric.Switch && !d.IsBlank() {
 			s.hosts = append(s.hosts, d)
 		}
 	}
 	for _, job := range b.Jobs {
-		s.members = append(s.members, job.Members...)
+		for _, m := range job.Members {
+			if !m.Device.IsBlank() || len(m.Events) > 0 || m.Network.Has() || m.Memlock.Has() {
+				s.members = append(s.members, m)
+			}
+		}
 	}
 	return s
 }

@@ -144,7 +144,7 @@ func (l losses) origins() []*fabric.Origin {
 func (l losses) String() string {
 	var parts []string
 	for i, a := range []counter.Amount{l.resent, l.discards, l.gaps} {
-		if a.N > 0 {
+		if a.N >= l.events()/10 && a.N > 0 {
 			parts = append(parts, rate(a, []string{"retransmits", "discards", "sequence gaps"}[i]))
 		}
 	}

@@ -1,0 +1,49 @@
+package report
+
+import (
+	"cmp"
+
+	"rocectl/internal/diff"
+	"rocectl/internal/fabric"
+	"rocectl/internal/rules"
+)
+
+// Diff is the answer of diff.
+type Diff struct {
+	Version Version `json:"version"`
+	*diff.Diff
+
+	// Sides names what was compared; Snapshots holds the two.
+	Sides     [2]string           `json:"sides"`
+	Snapshots [2]*fabric.Snapshot `json:"-"`
+}
+
+// Print implements Document. Places with the same change share a row.
+func (d *Diff) Print(p *Printer) {
+	p.Line(Strong.Of("%d of %s differ from %s to %s", len(d.Changes), rules.Count(d.Compared, "setting"), d.Sides[0], d.Sides[1]))
+	type like struct{ name, was, now string }
+	var order []like
+	places := map[like][]fabric.Place{}
+	for _, c := range d.Changes {
+		key := like{c.Name(), cmp.Or(c.Was, "unset"), cmp.Or(c.Value, "unset")}
+		if places[key] == nil {
+			order = append(order, key)
+		}
+		places[key] = append(places[key], c.Place)
+	}
+	var rows [][]Span
+	for _, key := range order {
+		for _, item := range rules.FoldPlaces(d.Snapshots[1], rules.SortPlaces(places[key])) {
+			rows = append(rows, Cells(item, key.name, key.was+" -> "+key.now))
+		}
+	}
+	p.Table("  ", rows)
+	for i, only := range [][]fabric.Place{d.Removed, d.Added} {
+		if len(only) > 0 {
+			p.Wrap("Only in "+d.Sides[i]+": ", rules.FoldPlaces(d.Snapshots[i], only))
+		}
+	}
+	if d.OneSided > 0 {
+		p.Line(Faint.Of("Not compared: %s known on one side only", rules.Count(d.OneSided, "setting")))
+	}
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/hostlist"
+	"rocectl/internal/rules"
+	"rocectl/internal/trace"
+)
+
+// Trace is the answer of trace.
+type Trace struct {
+	Version Version `json:"version"`
+	*trace.Trace
+
+	Snapshot *fabric.Snapshot `json:"-"`
+}
+
+// Verdict says in one line what becomes of the packet.
+func (t *Trace) Verdict() Span {
+	lossy := slices.ContainsFunc(t.Data, func(h *trace.Hop) bool { return h.Lossless != nil && !*h.Lossless })
+	switch open := slices.IndexFunc(t.Data, (*trace.Hop).Unknown); {
+	case t.Fault != nil:
+		return Bad.Of("First fault, at hop %d, %s: %s", t.Fault.Number, rules.Brief(rules.FoldPlaces(t.Snapshot, t.Fault.Where), placesWidth), t.Fault.Problem)
+	case !t.Routed:
+		return Doubtful.Of("The path is unknown: no known cables join the two. Add the switches, with LLDP or a cabling plan.")
+	case open >= 0:
+		return Doubtful.Of("No fault seen, but the evidence leaves hop %d open.", t.Data[open].Number)
+	case lossy:
+		return Good.Of("The packet fits at every hop. It is not lossless, and nothing says that it should be.")
+	}
+	return Good.Of("The packet is lossless, and fits, at every hop of every path.")
+}
+
+// Print implements Document.
+func (t *Trace) Print(p *Printer) {
+	p.Line(Strong.Of("%s to %s, packets of %d bytes", t.From, t.To, t.Packet))
+	p.Table("  ", t.Rows(t.Data))
+	p.Line()
+	p.Line(Strong.Of("The CNP's way back"))
+	p.Table("  ", t.Rows(t.CNP))
+	p.Line()
+	for _, assumed := range t.Assumed {
+		p.Line(Faint.Of("Assumed: %s.", assumed))
+	}
+	p.Line(t.Verdict())
+	if t.Fault != nil {
+		for _, o := range t.Fault.Evidence {
+			p.Line(Faint.Of("  %s  %s", o, o.Text))
+		}
+	}
+}
+
+// Rows gives hops as a table, its heading first.
+func (t *Trace) Rows(hops []*trace.Hop) [][]Span {
+	rows := [][]Span{Heading("HOP", "DEVICE", "IN", "OUT", "DSCP", "TRUST", "PRIO", "QUEUE", "PFC", "ECN", "MTU", "")}
+	fold := func(places []fabric.Place, name func(fabric.Place) string) string {
+		var names []string
+		for _, at := range places {
+			names = append(names, name(at))
+		}
+		return cmp.Or(rules.Brief([]string{hostlist.Fold(names)}, 28), "-")
+	}
+	port := func(at fabric.Place) string { return at.Port }
+	for _, h := range hops {
+		queue := cell(h.Queue)
+		if h.Strict {
+			queue += " strict"
+		}
+		row := Cells(fmt.Sprint(h.Number), fold(slices.Concat(h.In, h.Out), func(at fabric.Place) string { return at.Device }), fold(h.In, port), fold(h.Out, port),
+			fmt.Sprint(h.DSCP), cell(h.Trust), cell(h.Priority), queue, either(h.Lossless, "on", "off"), cmp.Or(h.ECN, unknownCell), cell(h.MTU))
+		if h.Problem != "" {
+			row = append(row, Bad.Of("<- %s", h.Problem))
+		} else {
+			row = append(row, Span{})
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
