@@ -102,6 +102,7 @@ func TestRenderedSwitchMatchesItsDesign(t *testing.T) {
 				case code == 0 && r.obstacles(system) == nil:
 					rendered++
 					readsBack(t, file, config)
+					checksClean(t, file, config)
 				case code != 2 || !explained:
 					t.Errorf("exit %d, %s, want the obstacles %q", code, reason, r.obstacles(system))
 				}
@@ -140,6 +141,26 @@ func readsBack(t *testing.T, designFile, config string) {
 		want := fmt.Sprint(*e.RoCE.Priority, *e.Lossless, *e.Lossless, e.MTU, *e.CNP.Priority, true, e.Adaptive != nil)
 		if got != want || !data.ECN.Has() || e.ECNStated && data.ECN.Value != *e.ECN {
 			t.Errorf("%s has %s and ECN %v, want %s and %v", name, got, data.ECN.Value, want, e.ECN)
+		}
+	}
+}
+
+func checksClean(t *testing.T, designFile, config string) {
+	t.Helper()
+	if code, report, notes := runRocectl(t, "check", "-d", designFile, "--fail-on", "warning", config); code != 0 {
+		t.Errorf("check exits %d:\n%s%s", code, report, notes)
+	}
+}
+
+// The clean checks above mean something only if check judges these configs.
+func TestRenderedSwitchFailsAnotherDesign(t *testing.T) {
+	for _, system := range design.Systems {
+		r := randomDesign{profile: design.Lossy, dscp: []int{26, 48}, priority: []int{3, 6}, mtu: 9000}
+		config := filepath.Join(t.TempDir(), "config.txt")
+		runRocectl(t, "render", "switch", "leaf1", "-d", saveDesign(t, r.text(system)), "-o", config)
+		r.profile = design.Lossless
+		if code, report, notes := runRocectl(t, "check", "-d", saveDesign(t, r.text(system)), config); code != 1 || !strings.Contains(report, "pfc-off") {
+			t.Errorf("%s: check exits %d:\n%s%s", system, code, report, notes)
 		}
 	}
 }
