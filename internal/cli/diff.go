@@ -24,9 +24,9 @@ func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "diff A B", GroupID: groupFind, Short: "List the settings that differ between two snapshots, or two hosts",
 		Long: "Compare two pieces of evidence device by device. If each holds one host, the two hosts are compared.\n" +
-			"With --hosts, the arguments, -w or --job are the evidence in which to find both.\n" +
+			"With --between, the arguments, -w or --job are the evidence in which to find both.\n" +
 			"A setting that only one side knows is no change. Differences do not change the exit code.",
-		Example: "  rocectl diff monday.jsonl friday.jsonl\n  rocectl diff --hosts 'su3-n[16-17]' evidence/",
+		Example: "  rocectl diff monday.jsonl friday.jsonl\n  rocectl diff --between 'su3-n[16-17]' evidence/",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			compare := diffSnapshots
 			if hosts != "" {
@@ -49,7 +49,7 @@ func diffCommand() *cobra.Command {
 			return incomplete(problems)
 		},
 	}
-	cmd.Flags().StringVar(&hosts, "hosts", "", "compare the two hosts of this `HOSTLIST`")
+	cmd.Flags().StringVar(&hosts, "between", "", "compare the two hosts of this `HOSTLIST`")
 	evidence.add(cmd)
 	addVerbose(cmd, &verbose)
 	output.add(cmd)
@@ -58,7 +58,7 @@ func diffCommand() *cobra.Command {
 
 func diffSnapshots(cmd *cobra.Command, evidence *evidenceFlags, args []string) (*report.Diff, error) {
 	if len(args) != 2 || evidence.live.asked() {
-		return nil, errors.New("give two snapshots or other evidence, A and B; or --hosts with the evidence, -w or --job")
+		return nil, errors.New("give two snapshots or other evidence, A and B; or --between with the evidence, -w or --job")
 	}
 	d := &report.Diff{Sides: [2]string(args)}
 	for i := range args {
@@ -75,7 +75,7 @@ func diffSnapshots(cmd *cobra.Command, evidence *evidenceFlags, args []string) (
 func diffHosts(cmd *cobra.Command, evidence *evidenceFlags, args []string, list string) (*report.Diff, error) {
 	names, err := hostlist.Expand(list)
 	if err != nil || len(names) != 2 {
-		return nil, errors.Join(errors.New("--hosts must name two hosts"), err)
+		return nil, errors.Join(errors.New("--between must name two hosts"), err)
 	}
 	b, err := evidence.load(cmd, args)
 	if err != nil {
