@@ -79,7 +79,7 @@ func (p Probe) Read(ctx context.Context) (*fabric.Evidence, error) {
 		return nil, fmt.Errorf("%s is not a host's root: it has no sys folder", p.Root)
 	}
 	p.Parts = cmp.Or(p.Parts, Usual)
-	r := &run{Probe: p, host: p.Hostname(), own: isOwnKernel(p.Root)}
+	r := &run{Probe: p, host: p.Hostname(), own: p.OwnKernel()}
 	at := fabric.Moment{Time: time.Now().UTC()}
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(p.Timeout, DefaultTimeout))
 	defer cancel()
@@ -131,10 +131,10 @@ func hasProblem(e *fabric.Evidence, p *fabric.Problem) bool {
 	return slices.ContainsFunc(e.Problems, func(known *fabric.Problem) bool { return known.Message == p.Message })
 }
 
-// isOwnKernel reports whether root's netdevs are those that this process can ask about.
+// OwnKernel reports whether Root's netdevs are those that this process can ask about.
 // Each network namespace has a sysfs of its own, so a tree on disk and another namespace's both fail.
-func isOwnKernel(root string) bool {
-	theirs, errTheirs := os.Stat(root + netClass)
+func (p Probe) OwnKernel() bool {
+	theirs, errTheirs := os.Stat(p.Root + netClass)
 	ours, errOurs := os.Stat(netClass)
 	return errTheirs == nil && errOurs == nil && os.SameFile(theirs, ours)
 }

@@ -48,8 +48,18 @@ func (r *run) start(ctx context.Context, name string, read func(*task)) {
 	}
 	go func() {
 		defer close(t.done)
+		defer t.survive()
 		read(t)
 	}()
+}
+
+// survive turns a panic into a problem. No caller could recover it, and a preflight that crashes drains its node.
+func (t *task) survive() {
+	if cause := recover(); cause != nil {
+		t.keep(func(s *sheet) {
+			s.problem(fabric.Missing, fmt.Sprintf("reading %s: internal error: %v", t.name, cause))
+		})
+	}
 }
 
 func (t *task) key() string { return t.Root + "\x00" + t.name }

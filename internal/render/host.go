@@ -56,13 +56,13 @@ func Host(d *design.Design, host string, tool Tool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !slices.ContainsFunc(groups, func(g hostGroup) bool { return len(hostSettings(g.Expect)) > 0 }) {
+	if !slices.ContainsFunc(groups, func(g hostGroup) bool { return len(HostSettings(g.Expect)) > 0 }) {
 		return "", errors.New("the design states no host setting: give it a profile, qos or mtu")
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s%s\n%s", hostHead, hostFunctions, map[Tool]string{DCB: dcbFunctions, MlnxQoS: mlnxQoSFunctions}[tool])
 	for i, g := range groups {
-		writeSteps(&out, groupName(i), hostSettings(g.Expect), tool)
+		writeSteps(&out, groupName(i), HostSettings(g.Expect), tool)
 	}
 	if groups[0].names == nil {
 		fmt.Fprintf(&out, "\n%s\n", railsCall(0, groups[0]))
@@ -74,8 +74,8 @@ func Host(d *design.Design, host string, tool Tool) (string, error) {
 
 func groupName(i int) string { return fmt.Sprint("group", i+1) }
 
-// hostSettings returns what the design states of each rail, in a safe order and with no place.
-func hostSettings(e *design.Expect) []fabric.Change {
+// HostSettings returns what the design states of each rail, in a safe order and with no place.
+func HostSettings(e *design.Expect) []fabric.Change {
 	var all []fabric.Change
 	set := func(setting fabric.Setting, key, value string) {
 		all = append(all, fabric.Change{Setting: setting, Key: key, Value: value})
@@ -169,7 +169,7 @@ func writeSteps(out *strings.Builder, group string, settings []fabric.Change, to
 }
 
 func railsCall(i int, g hostGroup) string {
-	if len(hostSettings(g.Expect)) == 0 {
+	if len(HostSettings(g.Expect)) == 0 {
 		return ":"
 	}
 	words := []string{"rails", groupName(i)}
