@@ -18,6 +18,7 @@ func diagnoseCommand() *cobra.Command {
 		evidence evidenceFlags
 		verdict  verdictFlags
 		output   outputFlags
+		pricing  impactFlags
 	)
 	cmd := &cobra.Command{
 		Use: "diagnose [EVIDENCE...]", GroupID: groupFind, Short: "Name the cause of a slow or failing job",
@@ -31,7 +32,11 @@ func diagnoseCommand() *cobra.Command {
 			}
 			d := diagnosisOf(b)
 			noteProblems(cmd, b.Snapshot.Problems, verdict.verbose)
-			if err := output.report(cmd, report.NewDiagnosis(d, verdict.verbose)); err != nil {
+			doc := report.NewDiagnosis(d, verdict.verbose)
+			if doc.Assumptions, err = pricing.price(cmd, d); err != nil {
+				return err
+			}
+			if err := output.report(cmd, doc); err != nil {
 				return err
 			}
 			return verdict.exit(d.Result)
@@ -40,6 +45,7 @@ func diagnoseCommand() *cobra.Command {
 	evidence.add(cmd)
 	evidence.addSampling(cmd)
 	verdict.add(cmd)
+	pricing.add(cmd)
 	output.add(cmd)
 	return cmd
 }

@@ -60,7 +60,7 @@ func (f *simFlags) run(cmd *cobra.Command, args []string) error {
 	if f.whatIf.evidence.namesFabric(cmd, args) {
 		return f.runWhatIf(cmd, args)
 	}
-	if err := refuseWhatIfFlags(cmd); err != nil && len(args) > 0 {
+	if err := refuseFlags(cmd, new(whatIfFlags).add, "is for evidence or a design; change a scenario with --set"); err != nil && len(args) > 0 {
 		return err
 	}
 	sets := f.sets

@@ -215,13 +215,13 @@ func (f *whatIfFlags) record(cmd *cobra.Command, m *mirror.Model, e twin.Experim
 	return f.snapshot.write(cmd, m.Snapshot(result.Report).Write)
 }
 
-// refuseWhatIfFlags returns an error if one of them was given with a scenario, which says such things itself.
-func refuseWhatIfFlags(cmd *cobra.Command) (err error) {
+// refuseFlags returns an error if the command was given any of the flags that add defines.
+func refuseFlags(cmd *cobra.Command, add func(*cobra.Command), why string) (err error) {
 	own := new(cobra.Command)
-	new(whatIfFlags).add(own)
+	add(own)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if own.Flags().Lookup(flag.Name) != nil {
-			err = fmt.Errorf("--%s is for evidence or a design, not a scenario; change a scenario with --set", flag.Name)
+			err = fmt.Errorf("--%s %s", flag.Name, why)
 		}
 	})
 	return err

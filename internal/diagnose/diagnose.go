@@ -49,9 +49,9 @@ type Cause struct {
 
 // Impact is what a cause costs in the twin.
 type Impact struct {
-	BandwidthLossPercent float64 `json:"bandwidth_loss_percent"`
-	// Text says it in words, with the workload.
-	Text string `json:"text"`
+	BandwidthLossPercent *float64 `json:"bandwidth_loss_percent,omitzero"` // nil if the twin cannot tell
+	Text                 string   `json:"text"`
+	Workload             string   `json:"workload,omitzero"`
 }
 
 // RuledOut is a fault that the evidence excludes.

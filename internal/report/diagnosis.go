@@ -7,6 +7,7 @@ import (
 	"rocectl/internal/diagnose"
 	"rocectl/internal/fabric"
 	"rocectl/internal/rules"
+	"rocectl/internal/twin/mirror"
 )
 
 // The text gives fullCauses in full, and briefCauses more in a line each.
@@ -21,6 +22,8 @@ type Diagnosis struct {
 	*Check
 	Causes   []*diagnose.Cause   `json:"causes"`
 	RuledOut []diagnose.RuledOut `json:"ruled_out"`
+	// Assumptions are those of the twin, if the causes were priced.
+	Assumptions []mirror.Assumption `json:"assumptions,omitempty"`
 }
 
 // NewDiagnosis presents a diagnosis. Verbose text leaves nothing out.
@@ -50,6 +53,8 @@ func (d *Diagnosis) Print(p *Printer) {
 		p.Line(Strong.Of("%d. %s  ", i+1, c.Summary), style.Of("%s", c.Confidence), Faint.Of("  %s", c.Rule))
 		if i < fullCauses || d.Verbose {
 			d.printCause(p, c)
+		} else {
+			printImpact(p, "   ", c.Impact)
 		}
 	}
 	if !d.Verbose && len(d.Causes) > fullCauses {
@@ -60,6 +65,7 @@ func (d *Diagnosis) Print(p *Printer) {
 		p.Wrap(line.Label+": ", line.Items)
 	}
 	d.printMissing(p)
+	d.printAssumed(p)
 }
 
 func (d *Diagnosis) printCause(p *Printer, c *diagnose.Cause) {
@@ -75,9 +81,7 @@ func (d *Diagnosis) printCause(p *Printer, c *diagnose.Cause) {
 		}
 		p.Line(line...)
 	}
-	if c.Impact != nil {
-		p.Line(Faint.Of("%s%-9s", indent, "impact"), Span{Text: c.Impact.Text})
-	}
+	printImpact(p, indent, c.Impact)
 	d.printFix(p, indent, c.Fix)
 	if c.Confidence != diagnose.Confirmed || len(c.Fix) == 0 || d.Verbose {
 		for _, next := range c.Next {

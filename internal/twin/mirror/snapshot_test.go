@@ -166,3 +166,12 @@ func TestTheCaptureAgreesWithTheRun(t *testing.T) {
 		t.Errorf("tshark differs: %s", diff)
 	}
 }
+
+func TestTheManualListsEveryFault(t *testing.T) {
+	manual := strings.ToLower(strings.ReplaceAll(string(must(os.ReadFile(filepath.Join(testenv.Root(t), "docs", "what-if.md")))), "`", ""))
+	for _, f := range mirror.Faults {
+		if row := "| " + f.Rule + " | " + f.Does + " | " + f.Value + " |"; !strings.Contains(manual, strings.ToLower(row)) {
+			t.Errorf("docs/what-if.md lacks %s", row)
+		}
+	}
+}
