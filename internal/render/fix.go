@@ -17,7 +17,7 @@ type Disruption string
 // The disruptions, mildest first.
 const (
 	None     Disruption = "none"
-	LiveQPs  Disruption = "live-qps"
+	LiveQPs  Disruption = "live-qps" //nolint:revive // queue pairs, not queries per second
 	LinkFlap Disruption = "link-flap"
 	Reboot   Disruption = "reboot"
 )

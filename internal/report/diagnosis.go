@@ -50,7 +50,7 @@ func (d *Diagnosis) Print(p *Printer) {
 			p.Line()
 		}
 		style := map[diagnose.Confidence]Style{diagnose.Confirmed: Bad, diagnose.Likely: Doubtful}[c.Confidence]
-		p.Line(Strong.Of("%d. %s  ", i+1, c.Summary), style.Of("%s", c.Confidence), Faint.Of("  %s", c.Rule))
+		p.Line(Strong.Of("%d. %s  ", i+1, c.Summary), Faint.Of("%s  ", c.Rule), style.Of("%s", c.Confidence))
 		if i < fullCauses || d.Verbose {
 			d.printCause(p, c)
 		} else {

@@ -79,7 +79,9 @@ The DSCP and priority come from the design, else from what most hosts do. With n
 				continue
 			}
 			got, want := path.Classify(port, path.Packet{DSCP: dscp.Value}), baseline.Priority.Fabricwide(p.Baseline, port)
-			if priority, known := need(p, port, got, render.NeedQoS); known && want.Source != baseline.Nowhere && priority != want.Value {
+			// Without PFC a switch's priority is its own affair, so long as RoCE has a class at all.
+			ownAffair := port.Device.Kind == fabric.Switch && got.Value != 0 && baseline.PFC.Fabricwide(p.Baseline, port).Value == 0
+			if priority, known := need(p, port, got, render.NeedQoS); known && want.Source != baseline.Nowhere && priority != want.Value && !ownAffair {
 				against(p.report(port, "DSCP %d goes to priority %d, not %d", dscp.Value, priority, want.Value).because(got.Origin), want).
 					change(fabric.MapDSCP(port, dscp.Value, want.Value))
 			}

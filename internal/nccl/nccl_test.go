@@ -1,0 +1,73 @@
+package nccl_test
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/fabric/fabrictest"
+	"rocectl/internal/nccl"
+)
+
+func TestChooseGID(t *testing.T) {
+	v4, v6 := nccl.GIDWish{Version: 2}, nccl.GIDWish{Version: 2, IPv6: true}
+	for _, c := range []struct {
+		addresses string // each holds a v1 and a v2 slot
+		wish      nccl.GIDWish
+		want      int
+	}{
+		{"fe80::1 10.0.0.1", v4, 3},
+		{"fe80::1 10.0.0.1 10.1.0.1", v4, 3},
+		{"fe80::1 10.0.0.1 10.1.0.1", nccl.GIDWish{Version: 2, Range: netip.MustParsePrefix("10.1.0.0/16")}, 5},
+		{"fe80::1 fd00::1 10.0.0.1", v4, 5},
+		{"fe80::1 fd00::1", v4, 0},
+		{"fe80::1 fd00::1", v6, 3},
+		{"fe80::1 10.0.0.1", nccl.GIDWish{Version: 1}, 2},
+	} {
+		var table fabric.GIDTable
+		for i, address := range strings.Fields(c.addresses) {
+			for v := range 2 {
+				table.Put(fabric.GID{Index: 2*i + v, Addr: netip.MustParseAddr(address), Version: fabric.RoCEVersion(v + 1)})
+			}
+		}
+		if got := nccl.ChooseGID(table, c.wish); got != c.want {
+			t.Errorf("%s, %+v: got %d, want %d", c.addresses, c.wish, got, c.want)
+		}
+	}
+}
+
+func TestFilter(t *testing.T) {
+	for value, want := range map[string]string{
+		"":                 "mlx5_1/1 mlx5_1/2 mlx5_10/1 mlx5_2/1",
+		"mlx5_1":           "mlx5_1/1 mlx5_1/2 mlx5_10/1",
+		"=mlx5_1":          "mlx5_1/1 mlx5_1/2",
+		"=mlx5_1:2,mlx5_2": "mlx5_1/2 mlx5_2/1",
+		"^mlx5_1":          "mlx5_2/1",
+		"^=mlx5_1":         "mlx5_10/1 mlx5_2/1",
+		"mlx5_2:1:0:1":     "mlx5_2/1",
+	} {
+		var got []string
+		for _, port := range []string{"mlx5_1/1", "mlx5_1/2", "mlx5_10/1", "mlx5_2/1"} {
+			if nccl.ParseFilter(value).Selects(port) {
+				got = append(got, port)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q selects %v, want %s", value, got, want)
+		}
+	}
+}
+
+func TestEnvironmentBeatsConfFile(t *testing.T) {
+	f := fabrictest.New()
+	f.Keep("h1")
+	f.Rank("h1").Env.Set("NCCL_IB_TC", "0x6a", fabrictest.At)
+	conf := f.Device("h1").Processes.At(fabric.ConfFile)
+	conf.Env.Set("NCCL_IB_TC", "160", fabrictest.At)
+	conf.Env.Set("NCCL_IB_SL", "3", fabrictest.At)
+	m := nccl.Jobs(f.Snapshot())[0].Members[0]
+	if m.ToS().Value != 106 || m.Int("NCCL_IB_SL").Value != 3 || m.Var("NCCL_ALGO").Status != fabric.Unset {
+		t.Errorf("got %+v, %+v, %+v", m.ToS(), m.Int("NCCL_IB_SL"), m.Var("NCCL_ALGO"))
+	}
+}
