@@ -13,6 +13,8 @@ type Capture struct {
 	Source   string        `json:"source"`
 	Start    time.Time     `json:"start,omitzero"`
 	Duration time.Duration `json:"duration_ns,omitzero"`
+	// Speed is the link's, if the user gave it: no capture records it.
+	Speed roce.Speed `json:"speed_mbps,omitzero"`
 
 	Packets       int64               `json:"packets"`                // frames of any kind
 	RoCE          int64               `json:"roce_packets"`           // of either version

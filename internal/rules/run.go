@@ -54,13 +54,15 @@ type Result struct {
 	Sampled  bool
 }
 
-// Run applies every rule. now decides which waivers hold.
-func Run(b *baseline.Baseline, now time.Time) *Result {
+// Run applies every rule. now decides which waivers hold. measured is what an active test found.
+func Run(b *baseline.Baseline, now time.Time, measured ...*Hit) *Result {
 	r := &Result{Baseline: b, Findings: []*Finding{}, Unknown: []Unknown{}, Checked: map[ID]int{}}
 	shared := newScope(b)
 	for _, rule := range All() {
 		p := &Pass{Baseline: b, scope: shared, rule: rule, lacks: map[render.Need][]fabric.Place{}}
 		rule.Check(p)
+		p.checkCaptures()
+		p.hits = append(p.hits, slices.DeleteFunc(slices.Clone(measured), func(h *Hit) bool { return h.Rule != rule })...)
 		for _, h := range p.hits {
 			isPort := func(name string) bool { return name == h.Place.Port || h.Port != nil && h.Port.Is(name) }
 			h.Waiver = b.Design.Waiver(string(rule.ID), h.Place, isPort, now)
