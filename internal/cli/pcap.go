@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/fabric"
+	"rocectl/internal/read"
+	"rocectl/internal/report"
+	"rocectl/internal/roce"
+	"rocectl/internal/rules"
+)
+
+func init() { commands = append(commands, pcapCommand) }
+
+func pcapCommand() *cobra.Command {
+	var (
+		file    designFlag
+		verdict verdictFlags
+		output  outputFlags
+		speed   roce.Speed
+		flows   int
+	)
+	cmd := &cobra.Command{
+		Use: "pcap FILE", GroupID: groupMeasure, Short: "Say what a packet capture shows",
+		Long: "Count the DSCP, ECN marks, CNPs, loss and pauses in a pcap or pcapng file, and judge them.\n" +
+			"FILE may be - for a pipe. To turn addresses into names, give it to diagnose with the hosts' evidence.",
+		Example: "  rocectl pcap roce.pcap -d fabric.yaml\n  tcpdump -i mlx5_0 -s 128 -c 100000 -w - | rocectl pcap -",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if flows < 1 {
+				return errors.New("--flows must be 1 or more")
+			}
+			d, err := file.load()
+			if err != nil {
+				return err
+			}
+			e, err := read.Capture(cmd.Context(), args[0], cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			noteProblems(cmd, e.Problems, verdict.verbose)
+			c := e.Captures[0]
+			if c.Speed = speed; c.RoCE+c.PFCFrames+c.GlobalPauses == 0 {
+				return fmt.Errorf("%s: no RoCE or pause frame among its %s.\nRDMA bypasses the netdev: capture on the RDMA device (tcpdump -i mlx5_0) or a mirror port",
+					args[0], rules.Count(int(c.Packets), "frame"))
+			}
+			result := rules.Run(baseline.New(fabric.Resolve(e), d), time.Now())
+			if err := output.report(cmd, report.NewCapture(c, report.NewCheck(result, verdict.verbose), flows)); err != nil {
+				return err
+			}
+			return verdict.exit(result)
+		},
+	}
+	file.add(cmd)
+	verdict.add(cmd)
+	output.add(cmd)
+	cmd.Flags().Var(quantity[roce.Speed]{&speed, roce.ParseSpeed}, "speed", "the link's `SPEED`, such as 400G, for pause times")
+	cmd.Flags().IntVar(&flows, "flows", 20, "list at most `N` flows and pause senders in the text")
+	return cmd
+}
+
+// quantity is a flag for a number with a unit.
+type quantity[T ~int64] struct {
+	value *T
+	parse func(string) (T, error)
+}
+
+func (q quantity[T]) Type() string { return "quantity" }
+
+func (q quantity[T]) String() string {
+	if *q.value == 0 {
+		return ""
+	}
+	return fmt.Sprint(*q.value)
+}
+
+func (q quantity[T]) Set(text string) (err error) {
+	*q.value, err = q.parse(text)
+	return err
+}
