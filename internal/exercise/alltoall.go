@@ -27,7 +27,9 @@ type Trial struct {
 	Run *fabric.Benchmark
 	// Baseline is the saved run of the same kind and size, or nil.
 	Baseline *fabric.Benchmark
-	// Slow says that it failed, or fell short of its baseline or of another run of its size.
+	// Best is the most bus bandwidth that the baseline, or any run of its size, reached.
+	Best float64
+	// Slow says that it failed, or fell short of Best.
 	Slow bool
 }
 
@@ -105,7 +107,7 @@ func (t *AllToAll) Run(ctx context.Context, progress func(string)) (trials []*Tr
 		}
 	}
 	for i, run := range search.runs {
-		trials[i].Slow = search.isSlow(run)
+		trials[i].Slow, trials[i].Best = search.isSlow(run), search.best[len(run.nodes)]
 		if !t.Bisect && i > 0 && t.slow(run.score, search.runs[0].score) {
 			culprits = append(culprits, t.Suspects[i-1])
 		}

@@ -119,7 +119,9 @@ func (b *Bisection) fastInAPair(node string) bool {
 	return slices.ContainsFunc(b.runs, func(t trial) bool { return len(t.nodes) == 2 && slices.Contains(t.nodes, node) && !b.isSlow(t) })
 }
 
-func (b *Bisection) isSlow(t trial) bool { return t.score == 0 || b.Slow(t.score, b.best[len(t.nodes)]) }
+func (b *Bisection) isSlow(t trial) bool {
+	return t.score == 0 || b.Slow(t.score, b.best[len(t.nodes)])
+}
 
 // halves runs each half of the nodes. Of an odd number, the middle one is in both.
 func (b *Bisection) halves(nodes []string) (worse, better trial, err error) {

@@ -3,16 +3,13 @@ package exercise
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"rocectl/internal/fabric"
 	"rocectl/internal/hostlist"
+	"rocectl/internal/remote"
 )
 
 // Occupancy is what else runs on the hosts of a test. Each map gives the hosts for one reason.
@@ -34,29 +31,18 @@ func Describe(reasons map[string][]string) (lines []string) {
 
 // AskSlurm finds the jobs on the hosts, other than the allocation that this program runs in. Without Slurm it finds none.
 func (o *Occupancy) AskSlurm(ctx context.Context, hosts []string) {
-	ctx, cancel := context.WithTimeout(ctx, connectLimit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "squeue", "--all", "--noheader", "--format=%A %u %N")
-	// A user's SQUEUE_ variables would hide other people's jobs.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SQUEUE_") })
-	out, err := cmd.Output()
-	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		o.Unknown["squeue failed: "+lastWords(output{string(failed.Stderr), failed.ExitCode()})] = hosts
+	jobs, err := remote.RunningJobs(ctx)
+	if err != nil && !errors.Is(err, exec.ErrNotFound) {
+		o.Unknown[err.Error()] = hosts
 	}
 	asked := map[string]string{}
 	for _, host := range hosts {
-		asked[fabric.ShortName(host)] = host
+		asked[fabric.ShortName(remote.DeviceName(host))] = host
 	}
-	for line := range strings.Lines(string(out)) {
-		job := strings.Fields(line)
-		if len(job) != 3 || job[0] == os.Getenv("SLURM_JOB_ID") {
-			continue
-		}
-		nodes, _ := hostlist.Expand(job[2]) // Slurm wrote it
-		for _, node := range nodes {
-			if host, found := asked[fabric.ShortName(node)]; found {
-				reason := fmt.Sprintf("Slurm job %s of %s", job[0], job[1])
-				o.Busy[reason] = append(o.Busy[reason], host)
+	for node, ids := range jobs {
+		for _, id := range ids {
+			if host, found := asked[fabric.ShortName(node)]; found && id != os.Getenv("SLURM_JOB_ID") {
+				o.Busy["Slurm job "+id] = append(o.Busy["Slurm job "+id], host)
 			}
 		}
 	}
@@ -67,28 +53,17 @@ func (o *Occupancy) AskSlurm(ctx context.Context, hosts []string) {
 const occupants = `PATH=$PATH:/usr/sbin:/sbin
 qps=$(rdma resource show qp 2>/dev/null) || echo '@unknown "rdma resource" does not work there'
 echo "$qps" | sed -n 's/.* pid [0-9]* comm \([^ ]*\).*/@busy \1 holds RDMA queue pairs/p' | grep -v doca_spcx_cc | sort -u
-timeout 20 nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader 2>/dev/null | sed -n 's/^[0-9][0-9]*, \(.*\)/@busy \1 runs on a GPU/p' | sort -u
+timeout --foreground 20 nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader 2>/dev/null | sed -n 's/^[0-9][0-9]*, \(.*\)/@busy \1 runs on a GPU/p' | sort -u
 `
 
 // AskHosts finds the programs that use RDMA or a GPU on the hosts.
-func (o *Occupancy) AskHosts(ctx context.Context, sh Shell, hosts []string) {
-	const atOnce = 64
-	answers := make([]strings.Builder, len(hosts))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i, host := range hosts {
-		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, connectLimit)
-			defer cancel()
-			if err := sh(ctx, host, occupants, nil, &answers[i]); err != nil {
-				fmt.Fprintln(&answers[i], "\n@unknown", err)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // none returns an error
-	for i, host := range hosts {
-		for line := range strings.Lines(answers[i].String()) {
+func (o *Occupancy) AskHosts(ctx context.Context, ssh remote.SSH, hosts []string) {
+	for i, answer := range ssh.RunAll(ctx, hosts, occupants) {
+		host := hosts[i]
+		if answer.Err != nil {
+			o.Unknown[answer.Err.Error()] = append(o.Unknown[answer.Err.Error()], host)
+		}
+		for line := range strings.Lines(string(answer.Stdout)) {
 			switch mark, reason, _ := strings.Cut(strings.TrimSpace(line), " "); mark {
 			case "@busy":
 				o.Busy[reason] = append(o.Busy[reason], host)

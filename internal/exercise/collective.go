@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"rocectl/internal/design"
 	"rocectl/internal/fabric"
 	"rocectl/internal/hostlist"
 	"rocectl/internal/roce"
@@ -61,6 +62,20 @@ func (c *Collective) Validate() error {
 		}
 	}
 	return nil
+}
+
+// JobEnv returns the variables that a job would have: the NCCL ones of environ, and the ToS if the design leaves that to jobs.
+// Where hosts are to set it, setting it here would hide a host that does not.
+func JobEnv(e *design.Expect, environ []string) (env []string) {
+	if e != nil && e.MarkedBy == design.ByJob && e.RoCE.DSCP != nil {
+		env = append(env, fmt.Sprint("NCCL_IB_TC=", e.RoCE.DSCP.ToS()))
+	}
+	for _, variable := range environ {
+		if name, _, _ := strings.Cut(variable, "="); fabric.JobVariable(name) {
+			env = append(env, variable)
+		}
+	}
+	return env
 }
 
 // Sizes returns the message sizes of a run.

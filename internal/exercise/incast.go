@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"rocectl/internal/baseline"
 	"rocectl/internal/fabric"
+	"rocectl/internal/remote"
 )
 
 const (
@@ -21,8 +21,6 @@ const (
 // Incast is a plan for sending from many hosts to one, a rail at a time.
 type Incast struct {
 	Perftest
-	// MinPercent is how much of the receiver's goodput ceiling the senders must reach together.
-	MinPercent float64
 
 	NICs    []*NIC
 	Bursts  [][]Pair // each has one receiver
@@ -41,7 +39,7 @@ type Burst struct {
 
 // Plan has every other host send to target. It sends nothing.
 func (t *Incast) Plan(b *baseline.Baseline, s Selection, target string) error {
-	if !slices.Contains(s.Hosts, target) {
+	if target = remote.DeviceName(target); !slices.ContainsFunc(s.Hosts, func(login string) bool { return remote.DeviceName(login) == target }) {
 		return fmt.Errorf("the receiver, %s, is not one of the hosts", target)
 	}
 	if len(s.Hosts) > MaxSenders+1 {
@@ -64,13 +62,10 @@ func (t *Incast) Plan(b *baseline.Baseline, s Selection, target string) error {
 		t.Bursts, t.NICs = append(t.Bursts, burst), append(t.NICs, rail...)
 	}
 	if len(t.Bursts) == 0 {
-		return nothingToTest(t.Skipped)
+		return nothingToTest(slices.Concat(b.Snapshot.Problems, t.Skipped))
 	}
 	return nil
 }
-
-// Sending returns for how long a healthy fabric is under load.
-func (t *Incast) Sending() time.Duration { return time.Duration(len(t.Bursts)) * t.Duration }
 
 // Run runs the bursts. What ctx leaves no time for is NotRun.
 func (t *Incast) Run(ctx context.Context, progress func(string)) (bursts []*Burst) {

@@ -6,18 +6,21 @@ import (
 
 	"rocectl/internal/baseline"
 	"rocectl/internal/fabric"
+	"rocectl/internal/remote"
 	"rocectl/internal/roce"
 )
 
 // NIC is a port, with what perftest must be told to use it as a job would.
 type NIC struct {
-	Host string // as it was asked for
-	Port *fabric.Port
-	Rail int
-	Leaf string // the switch that it is cabled to, or "" if that is unknown
-	GID  fabric.GID
-	ToS  *roce.ToS // nil if nothing says what it should be
-	GPU  string    // the perftest option that selects its nearest GPU, or "" for host memory
+	Login    string // as ssh is given it
+	Host     string
+	Port     *fabric.Port
+	Rail     int
+	Leaf     string // the switch that it is cabled to, or "" if that is unknown
+	LeafPort string
+	GID      fabric.GID
+	ToS      *roce.ToS // nil if nothing says what it should be
+	GPU      string    // the perftest option that selects its nearest GPU, or "" for host memory
 }
 
 func (n *NIC) String() string { return n.Host + ":" + n.Port.Name }
@@ -35,7 +38,8 @@ func (s Selection) nics(b *baseline.Baseline) (nics []*NIC, skipped []*fabric.Pr
 	skip := func(host, format string, args ...any) {
 		skipped = append(skipped, notTested(host, format, args...))
 	}
-	for _, host := range s.Hosts {
+	for _, login := range s.Hosts {
+		host := remote.DeviceName(login)
 		device := b.Snapshot.Device(host)
 		if device == nil {
 			continue // collecting has reported it
@@ -45,7 +49,7 @@ func (s Selection) nics(b *baseline.Baseline) (nics []*NIC, skipped []*fabric.Pr
 			skip(host, "not tested: it has no such RoCE port")
 		}
 		for _, p := range ports {
-			if nic, err := s.nic(b, host, p); err != nil {
+			if nic, err := s.nic(b, login, p); err != nil {
 				skip(host, "%s was not tested: %v", p.Name, err)
 			} else {
 				nics = append(nics, nic)
@@ -66,7 +70,7 @@ func (s Selection) wants(b *baseline.Baseline, p *fabric.Port) bool {
 	return b.Role(p) != baseline.Spared
 }
 
-func (s Selection) nic(b *baseline.Baseline, host string, p *fabric.Port) (*NIC, error) {
+func (s Selection) nic(b *baseline.Baseline, login string, p *fabric.Port) (*NIC, error) {
 	if up, known := p.Up().Get(); known && !up {
 		return nil, errLinkDown
 	}
@@ -74,14 +78,14 @@ func (s Selection) nic(b *baseline.Baseline, host string, p *fabric.Port) (*NIC,
 	if !found {
 		return nil, errNoGID
 	}
-	nic := &NIC{Host: host, Port: p, Rail: b.Rail(p), GID: gid, ToS: s.ToS}
+	nic := &NIC{Login: login, Host: remote.DeviceName(login), Port: p, Rail: b.Rail(p), GID: gid, ToS: s.ToS}
 	if want := b.DSCP(p); nic.ToS == nil && want.Source > baseline.Split {
 		nic.ToS = new(want.Value.ToS())
 	} else if forced, ok := p.RDMA.TrafficClass.Get(); nic.ToS == nil && ok {
 		nic.ToS = &forced
 	}
 	if far, cabled := b.Topo.Peer(p); cabled && !far.Station {
-		nic.Leaf = far.Place.Device
+		nic.Leaf, nic.LeafPort = far.Place.Device, far.Place.Port
 	}
 	if s.GPU {
 		if nic.GPU = nearestGPU(p); nic.GPU == "" {

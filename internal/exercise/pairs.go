@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"rocectl/internal/baseline"
 	"rocectl/internal/fabric"
@@ -21,8 +20,6 @@ const (
 // Pairs is a plan for testing every NIC with one partner, in both directions.
 type Pairs struct {
 	Perftest
-	// MinPercent is how much of its goodput ceiling a pair must reach.
-	MinPercent float64
 
 	NICs    []*NIC
 	Rounds  []Round
@@ -38,7 +35,7 @@ func (t *Pairs) Plan(b *baseline.Baseline, s Selection) error {
 		t.Skipped = append(t.Skipped, notTested(n.Host, "%s was not tested: no other host has a usable NIC on its rail", n.Port.Name))
 	}
 	if t.NICs = slices.DeleteFunc(t.NICs, func(n *NIC) bool { return slices.Contains(alone, n) }); len(t.NICs) == 0 {
-		return nothingToTest(t.Skipped)
+		return nothingToTest(slices.Concat(b.Snapshot.Problems, t.Skipped))
 	}
 	return nil
 }
@@ -54,9 +51,6 @@ func nothingToTest(skipped []*fabric.Problem) error {
 	}
 	return errors.Join(errs...)
 }
-
-// Sending returns for how long a healthy fabric is under load.
-func (t *Pairs) Sending() time.Duration { return time.Duration(len(t.Rounds)) * t.Duration }
 
 // Run runs the rounds, and then rechecks the bad pairs. What ctx leaves no time for is NotRun.
 func (t *Pairs) Run(ctx context.Context, progress func(string)) []*Result {

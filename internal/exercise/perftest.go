@@ -14,19 +14,23 @@ import (
 
 	"rocectl/internal/fabric"
 	"rocectl/internal/joblog"
+	"rocectl/internal/remote"
 	"rocectl/internal/roce"
 	"rocectl/internal/source"
 )
 
 // Perftest says how to run perftest.
 type Perftest struct {
-	Shell      Shell
+	SSH        remote.SSH
 	Dir        string // that holds the programs on the hosts; "" if they are on the PATH
 	Duration   time.Duration
 	Grace      time.Duration // what a run may take besides Duration
 	Size       roce.Bytes
 	QueuePairs int
-	TCPPort    int  // the first of those on which the ends meet
+	Depth      int // messages in flight on each
+	TCPPort    int // the first of those on which the ends meet
+	// MinPercent is how much of the goodput ceiling must be reached.
+	MinPercent float64
 	ByName     bool // they meet at the receiver's host name, not its RoCE address
 }
 
@@ -41,11 +45,18 @@ func (t *Perftest) Validate() error {
 		return errors.New("--size must be from 1 byte to 1GiB")
 	case t.QueuePairs < 1 || t.QueuePairs > 1024:
 		return errors.New("--qps must be from 1 to 1024")
+	case t.Depth < 1 || t.Depth > 8192:
+		return errors.New("--depth must be from 1 to 8192")
+	case !(t.MinPercent >= 0 && t.MinPercent <= 100):
+		return errors.New("--min-percent must be from 0 to 100")
 	case t.TCPPort < 1024 || t.TCPPort > 1<<16-MaxSenders:
 		return fmt.Errorf("--tcp-port must be from 1024 to %d", 1<<16-MaxSenders)
 	}
 	return nil
 }
+
+// ackTimeout is about a second, as NCCL's is or more. At perftest's own 67 ms a long queue would pass for loss.
+const ackTimeout = "18"
 
 // load is one kind of perftest run.
 type load struct {
@@ -55,9 +66,9 @@ type load struct {
 }
 
 func (t *Perftest) bandwidth() load {
-	options := []string{"-s", fmt.Sprint(int64(t.Size)), "-q", strconv.Itoa(t.QueuePairs), "-D", strconv.Itoa(seconds(t.Duration)), "--report_gbits"}
-	// The queue pairs share the default window of 128 messages, which bounds the wait for the last of them.
-	return load{"ib_write_bw", append(options, "-t", strconv.Itoa(max(128/t.QueuePairs, 8))), t.Duration + t.Grace}
+	return load{"ib_write_bw", []string{
+		"-s", fmt.Sprint(int64(t.Size)), "-q", strconv.Itoa(t.QueuePairs), "-t", strconv.Itoa(t.Depth), "-D", strconv.Itoa(seconds(t.Duration)), "--report_gbits",
+	}, t.Duration + t.Grace}
 }
 
 // latency reads from GPU memory, as perftest cannot poll it for writes.
@@ -77,7 +88,9 @@ func (t *Perftest) probe(payload roce.MTU) load {
 func (t *Perftest) commands(p Pair, l load, port int) (server, client program) {
 	words := func(n *NIC) []string {
 		hca, number := fabric.SplitPortName(n.Port.Name)
-		words := []string{path.Join(t.Dir, l.program), "-d", hca, "-i", strconv.Itoa(number), "-x", strconv.Itoa(n.GID.Index), "-p", strconv.Itoa(port), "-F"}
+		words := []string{
+			path.Join(t.Dir, l.program), "-d", hca, "-i", strconv.Itoa(number), "-x", strconv.Itoa(n.GID.Index), "-p", strconv.Itoa(port), "-u", ackTimeout, "-F",
+		}
 		if n.ToS != nil {
 			words = append(words, fmt.Sprint("--tclass=", *n.ToS))
 		}
@@ -112,9 +125,9 @@ func (t *Perftest) run(ctx context.Context, l load, pairs ...Pair) []outcome {
 	servers, clients, senders := make([]program, len(pairs)), make([]program, len(pairs)), make([]*session, len(pairs))
 	for i, p := range pairs {
 		servers[i], clients[i] = t.commands(p, l, t.TCPPort+i)
-		senders[i] = t.Shell.open(ctx, p.From.Host, clients[i:i+1], l.limit)
+		senders[i] = open(ctx, t.SSH, p.From.Login, clients[i:i+1], l.limit)
 	}
-	receiver := t.Shell.open(ctx, pairs[0].To.Host, servers, l.limit+t.Grace)
+	receiver := open(ctx, t.SSH, pairs[0].To.Login, servers, l.limit+t.Grace)
 	all := append(slices.Clone(senders), receiver)
 	each(all, func(s *session) {
 		if !s.reach(ctx, s.connected, connectLimit) {
@@ -175,7 +188,7 @@ func parse(name, host string, words []string, out output) []*fabric.Benchmark {
 
 func parsePerftest(p Pair, client program, out output) outcome {
 	name := path.Base(client.words[0])
-	runs := parse(fmt.Sprintf("%s %s", name, p), p.From.Host, client.words, out)
+	runs := parse(fmt.Sprintf("%s from %s to %s", name, p.From.Host, p.To.Host), p.From.Host, client.words, out)
 	if len(runs) != 1 || runs[0].Failure == nil && len(runs[0].Rows) == 0 || runs[0].Failure != nil && runs[0].Failure.Kind == fabric.FailedOther {
 		said := lastWords(out)
 		if strings.Contains(said, "Couldn't connect to") {

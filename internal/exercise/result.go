@@ -29,8 +29,6 @@ type Result struct {
 	Why     string // for any verdict but Passed
 	// Bandwidth is nil if the pair was not run, and Latency also where the other direction measured it.
 	Bandwidth, Latency *fabric.Benchmark
-	// Fits is a payload that arrived although full packets did not.
-	Fits roce.MTU
 	// Recheck marks a run that was added to find which end of a bad pair is at fault.
 	Recheck bool
 }
@@ -95,10 +93,21 @@ func (t *Perftest) conclude(ctx context.Context, p Pair, o outcome) *Result {
 		if big := t.run(ctx, t.probe(full), p)[0]; big.passed() {
 			r.Verdict, r.Why = Slow, r.Why+", though a few messages arrive"
 		} else if big.err == nil {
-			r.Verdict, r.Fits, r.Why = TooBig, small, fmt.Sprintf("payloads of %d bytes arrive, and those of %d do not", small, full)
+			r.Verdict, r.Why = TooBig, fmt.Sprintf("payloads of %d bytes arrive, and those of %d do not", small, full)
 		}
 	}
 	return r
+}
+
+// Untested returns a problem for each reason for which planned pairs were not run.
+func Untested(results []*Result) (problems []*fabric.Problem) {
+	said := map[string]bool{}
+	for _, r := range results {
+		if r.Verdict == NotRun && !r.Recheck && !said[r.Why] {
+			said[r.Why], problems = true, append(problems, notTested("", "not run: %s", r.Why))
+		}
+	}
+	return problems
 }
 
 func describeFailure(f *fabric.BenchmarkFailure) string {

@@ -8,16 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
-	"rocectl/internal/render"
+	"rocectl/internal/remote"
 )
-
-// Shell runs a POSIX script on a host, with the given standard input and output, until it ends or ctx does.
-type Shell func(ctx context.Context, host, script string, stdin io.Reader, stdout io.Writer) error
 
 //go:embed session.sh
 var sessionScript string
@@ -45,7 +41,7 @@ type output struct {
 
 // session is one connection to a host, which runs some programs at once.
 type session struct {
-	input     *os.File
+	input     io.WriteCloser
 	connected chan struct{}
 	started   chan struct{} // and the servers listen
 	done      chan struct{}
@@ -73,27 +69,30 @@ func seconds(d time.Duration) int { return int((d + time.Second - 1) / time.Seco
 func commandLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = render.Quote(word)
+		quoted[i] = remote.Quote(word)
+		if name, value, found := strings.Cut(word, "="); found && i > 0 { // only a first word could be an assignment
+			quoted[i] = remote.Quote(name) + "=" + remote.Quote(value)
+		}
 	}
 	return strings.Join(quoted, " ")
 }
 
 // open connects to a host. Nothing runs until start, and the caller must call stop.
 // The connection outlives ctx, so that a host can confirm that its programs have stopped.
-func (sh Shell) open(ctx context.Context, host string, programs []program, limit time.Duration) *session {
-	ctx, abandon := context.WithTimeout(context.WithoutCancel(ctx), limit+3*connectLimit)
+func open(ctx context.Context, ssh remote.SSH, host string, programs []program, limit time.Duration) *session {
+	ctx, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	ssh.Timeout = limit + 3*connectLimit
 	s := &session{connected: make(chan struct{}), started: make(chan struct{}), done: make(chan struct{}), abandon: abandon}
-	stdin, input, err := os.Pipe() // a file, as os/exec would wait for any other reader to end
-	if err != nil {
-		s.err = err
-		close(s.done)
-		return s
-	}
+	stdin, input := io.Pipe()
 	s.input = input
 	lines, stdout := io.Pipe()
 	go func() {
 		defer stdin.Close()
-		stdout.CloseWithError(sh(ctx, host, script(programs, limit), stdin, stdout))
+		err := ssh.Converse(ctx, host, script(programs, limit), stdin, stdout)
+		if errors.Is(err, context.Canceled) {
+			err = remote.ErrTimeout
+		}
+		stdout.CloseWithError(err)
 	}()
 	go func() {
 		defer close(s.done)
@@ -141,7 +140,7 @@ func (s *session) reach(ctx context.Context, stage chan struct{}, limit time.Dur
 	return false
 }
 
-func (s *session) start() { _, _ = s.input.WriteString("\n") } // a broken connection shows in s.err
+func (s *session) start() { fmt.Fprintln(s.input) } // a broken connection shows in s.err
 
 // stop ends the programs, and waits for the session to end.
 func (s *session) stop() {

@@ -1,35 +1,34 @@
 package exercise
 
 import (
-	"context"
-	"io"
 	"net"
 	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"rocectl/internal/remote"
 	"rocectl/internal/testenv"
 )
 
-// here is a Shell on which every host is this machine.
-func here(t *testing.T) Shell {
+// here gives an ssh on which every host is this machine. The lab tests use the real one.
+func here(t *testing.T) remote.SSH {
 	testenv.Program(t, "timeout")
 	testenv.Program(t, "stdbuf")
-	return func(ctx context.Context, _, script string, stdin io.Reader, stdout io.Writer) error {
-		cmd := exec.CommandContext(ctx, "sh", "-c", script)
-		cmd.Stdin, cmd.Stdout = stdin, stdout
-		return cmd.Run()
+	dir := t.TempDir()
+	if err := os.WriteFile(dir+"/ssh", []byte("#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done\nexec sh -c \"$3\"\n"), 0o755); err != nil {
+		t.Fatal(err)
 	}
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	return remote.SSH{}
 }
 
 func shell(script string) program { return program{words: []string{"sh", "-c", script}} }
 
 func finished(t *testing.T, limit time.Duration, programs ...program) *session {
-	s := here(t).open(t.Context(), "h", programs, limit)
+	s := open(t.Context(), here(t), "h", programs, limit)
 	s.start()
 	s.reach(t.Context(), s.done, time.Minute)
 	s.stop()
@@ -50,7 +49,7 @@ func TestSessionKeepsOutputsApartAndBoundsEach(t *testing.T) {
 
 func TestClosingASessionEndsItsPrograms(t *testing.T) {
 	file := t.TempDir() + "/pid"
-	s := here(t).open(t.Context(), "h", []program{shell("echo $$ >" + file + "; exec sleep 600")}, time.Hour)
+	s := open(t.Context(), here(t), "h", []program{shell("echo $$ >" + file + "; exec sleep 600")}, time.Hour)
 	s.start()
 	var pid int
 	for pid == 0 && !s.reach(t.Context(), s.done, 10*time.Millisecond) {
@@ -64,7 +63,7 @@ func TestClosingASessionEndsItsPrograms(t *testing.T) {
 
 func TestNothingRunsBeforeStart(t *testing.T) {
 	file := t.TempDir() + "/ran"
-	s := here(t).open(t.Context(), "h", []program{{words: []string{"touch", file}}}, time.Minute)
+	s := open(t.Context(), here(t), "h", []program{{words: []string{"touch", file}}}, time.Minute)
 	s.reach(t.Context(), s.connected, time.Minute)
 	s.stop()
 	if _, err := os.Stat(file); err == nil || s.err == nil {

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/design"
+	"rocectl/internal/diagnose"
+	"rocectl/internal/exercise"
+	"rocectl/internal/fabric"
+	"rocectl/internal/remote"
+	"rocectl/internal/report"
+	"rocectl/internal/rules"
+)
+
+func init() { commands = append(commands, testCommand) }
+
+func testCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "test", GroupID: groupMeasure, Short: "Send real traffic through the fabric, and judge what it does",
+		Long: "A test prints its plan, and sends nothing without --yes. Its traffic can pause other jobs that share switches.",
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("say which test: pairs, incast or alltoall")
+		},
+	}
+	cmd.AddCommand(testPairs(), testIncast(), testAllToAll())
+	return cmd
+}
+
+// testFlags are those of every test.
+type testFlags struct {
+	design     designFlag
+	live       liveFlags
+	verdict    verdictFlags
+	output     outputFlags
+	yes, force bool
+	limit      time.Duration
+}
+
+func (f *testFlags) add(cmd *cobra.Command) {
+	f.design.add(cmd)
+	f.live.add(cmd)
+	f.verdict.add(cmd)
+	f.output.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.yes, "yes", false, "send the traffic; without it, only the plan is printed")
+	flags.BoolVar(&f.force, "force", false, "test hosts even if another job runs on them")
+	flags.DurationVar(&f.limit, "time-limit", 30*time.Minute, "stop all traffic after this long")
+	flags.Lookup("hosts").Usage = "test the hosts in `HOSTLIST`, as su[1-2]-n[01-32]"
+	flags.Lookup("job").Usage = "test the hosts of the Slurm job `ID`"
+	_ = flags.MarkHidden("root") // the flag exists; it is for this host alone
+}
+
+// hosts returns the design, and the names asked for that are not its switches.
+func (f *testFlags) hosts(cmd *cobra.Command) (d *design.Design, hosts []string, err error) {
+	if f.limit <= 0 {
+		return nil, nil, errors.New("--time-limit must be above 0")
+	}
+	if d, err = f.design.load(); err != nil {
+		return nil, nil, err
+	}
+	names, _, err := f.live.targets(cmd, d)
+	for _, name := range names {
+		if err := remote.CheckHost(name); err != nil {
+			return nil, nil, err
+		}
+		if e := d.Switch(remote.DeviceName(name)); e == nil || len(d.Switches) == 0 {
+			hosts = append(hosts, name)
+		}
+	}
+	if err == nil && len(hosts) < 2 {
+		err = errors.New("a test needs 2 hosts or more: give -w HOSTLIST or --job ID")
+	}
+	return d, hosts, err
+}
+
+// consent shows the plan and reports whether to go on. The plan is the answer of a test that is not run.
+func (f *testFlags) consent(cmd *cobra.Command, plan *report.Plan, others *exercise.Occupancy) (bool, error) {
+	plan.LimitSeconds, plan.Busy, plan.BusyUnknown = f.limit.Seconds(), exercise.Describe(others.Busy), exercise.Describe(others.Unknown)
+	switch {
+	case cmd.Context().Err() != nil:
+		return false, cmd.Context().Err()
+	case !f.yes:
+		return false, f.output.report(cmd, &report.Test{Plan: plan})
+	case len(plan.Busy) > 0 && !f.force:
+		return false, fmt.Errorf("nothing was sent, as hosts are busy; leave them out, or add --force:\n%s", strings.Join(plan.Busy, "\n"))
+	}
+	return true, report.Write(cmd.ErrOrStderr(), report.Text, plan)
+}
+
+// within runs a test's traffic within the time limit. It fails only if the user interrupts it.
+func (f *testFlags) within(cmd *cobra.Command, run func(ctx context.Context, progress func(string))) error {
+	ctx, cancel := context.WithTimeoutCause(cmd.Context(), f.limit, fmt.Errorf("the --time-limit of %s was reached", f.limit))
+	defer cancel()
+	run(ctx, func(step string) {
+		if ctx.Err() == nil {
+			notef(cmd, "%s", step)
+		}
+	})
+	return cmd.Context().Err()
+}
+
+// conclude judges the evidence together with what a test measured, and reports both.
+func (f *testFlags) conclude(cmd *cobra.Command, answer *report.Test, e *fabric.Evidence, d *design.Design, measured []*rules.Hit) error {
+	b := baseline.New(fabric.Resolve(e), d)
+	diagnosis := diagnose.Run(rules.Run(b, time.Now(), measured...))
+	noteProblems(cmd, b.Snapshot.Problems, f.verdict.verbose)
+	answer.Ran, answer.Diagnosis = true, report.NewDiagnosis(diagnosis, f.verdict.verbose)
+	if err := f.output.report(cmd, answer); err != nil {
+		return err
+	}
+	return f.verdict.exit(diagnosis.Result)
+}

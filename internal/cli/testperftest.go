@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/baseline"
+	"rocectl/internal/design"
+	"rocectl/internal/exercise"
+	"rocectl/internal/fabric"
+	"rocectl/internal/report"
+	"rocectl/internal/roce"
+	"rocectl/internal/rules"
+)
+
+// perftestFlags are those of the tests that run perftest, with what they have read of the hosts.
+type perftestFlags struct {
+	testFlags
+	selection exercise.Selection
+	tos       uint8
+
+	stated *design.Design
+	before *fabric.Evidence
+}
+
+func (f *perftestFlags) add(cmd *cobra.Command, t *exercise.Perftest, duration time.Duration, minPercent float64) {
+	f.testFlags.add(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("devices").Usage = "test only these RDMA devices, netdevs or PCI addresses, a `LIST` such as mlx5_[0-7] (default: the design's rails)"
+	flags.Uint8Var(&f.tos, "tos", 0, "the ToS `BYTE` to send with (default: the design's DSCP, else the hosts')")
+	flags.BoolVar(&f.selection.GPU, "gpu", false, "send from and to the memory of each NIC's nearest GPU; perftest must be built with CUDA")
+	flags.DurationVar(&t.Duration, "duration", duration, "how long each run sends")
+	flags.DurationVar(&t.Grace, "grace", 15*time.Second, "how much longer a run may take before it counts as hung")
+	flags.Float64Var(&t.MinPercent, "min-percent", minPercent, "the `PERCENT` of the link's goodput ceiling that must be reached")
+	t.Size = roce.MiB
+	flags.Var(quantity[roce.Bytes]{&t.Size, roce.ParseBytes}, "size", "the `SIZE` of a message")
+	flags.IntVar(&t.QueuePairs, "qps", 4, "the queue pairs of each sender")
+	flags.IntVar(&t.Depth, "depth", 32, "the messages in flight on each queue pair")
+	flags.IntVar(&t.TCPPort, "tcp-port", 18515, "the first TCP `PORT` on which perftest's ends meet")
+	flags.BoolVar(&t.ByName, "by-name", false, "let the ends meet at the receiver's host name, not its RoCE address")
+	flags.StringVar(&t.Dir, "perftest", "", "the `FOLDER` of ib_write_bw on the hosts, if it is not on their PATH")
+}
+
+// survey reads the hosts, which is also the first sample of their counters.
+func (f *perftestFlags) survey(cmd *cobra.Command, t *exercise.Perftest) (b *baseline.Baseline, err error) {
+	if err := t.Validate(); err != nil {
+		return nil, err
+	}
+	if f.stated, f.selection.Hosts, err = f.hosts(cmd); err != nil {
+		return nil, err
+	}
+	if t.SSH, f.selection.Ports = f.live.ssh, f.live.devices; cmd.Flags().Changed("tos") {
+		f.selection.ToS = new(roce.ToS(f.tos))
+	}
+	if f.before, err = f.live.gather(cmd, f.stated, 0); err != nil {
+		return nil, err
+	}
+	return baseline.New(fabric.Resolve(f.before), f.stated), nil
+}
+
+// run asks for consent, and then has send run between two samples of the hosts' counters.
+func (f *perftestFlags) run(cmd *cobra.Command, answer *report.Test, nics []*exercise.NIC, skipped []*fabric.Problem,
+	send func(context.Context, func(string)) ([]*exercise.Result, []*rules.Hit),
+) error {
+	var hosts []string
+	for _, n := range nics {
+		hosts = append(hosts, n.Login)
+	}
+	hosts = slices.Compact(slices.Sorted(slices.Values(hosts)))
+	others := exercise.NewOccupancy()
+	others.AskSlurm(cmd.Context(), hosts)
+	others.AskHosts(cmd.Context(), f.live.ssh, hosts)
+	if proceed, err := f.consent(cmd, answer.Plan, others); !proceed || err != nil {
+		return err
+	}
+	var results []*exercise.Result
+	var measured []*rules.Hit
+	if err := f.within(cmd, func(ctx context.Context, progress func(string)) { results, measured = send(ctx, progress) }); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(results, func(r *exercise.Result) bool { return r.Verdict != exercise.NotRun }) {
+		return fmt.Errorf("nothing could be measured: %s", results[0].Why)
+	}
+	all, err := f.live.gather(cmd, f.stated, 0)
+	if err != nil { // what was measured still stands
+		notef(cmd, "reading the counters again: %v", err)
+		all = new(fabric.Evidence)
+	}
+	all.Problems = slices.DeleteFunc(all.Problems, func(p *fabric.Problem) bool {
+		return slices.ContainsFunc(f.before.Problems, func(old *fabric.Problem) bool { return old.String() == p.String() })
+	})
+	f.before.MarkEarlier(0)
+	all.Add(f.before)
+	all.Problems = slices.Concat(all.Problems, skipped, exercise.Untested(results))
+	answer.SetResults(results)
+	return f.conclude(cmd, answer, all, f.stated, measured)
+}
+
+func testPairs() *cobra.Command {
+	var (
+		flags perftestFlags
+		t     exercise.Pairs
+	)
+	cmd := &cobra.Command{
+		Use: "pairs", Short: "Measure every NIC with one partner, in both directions",
+		Long: "Run perftest over ssh between NICs of one rail, across the spines where the cabling is known.\n" +
+			"Each pair is held to its link's goodput ceiling and to its peers. A pass says nothing of congestion: see test incast.",
+		Example: "  rocectl test pairs -d fabric.yaml -w 'su[3-4]-n[01-32]'\n  rocectl test pairs -w gpu01,gpu02 --devices mlx5_5 --gpu --yes",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			b, err := flags.survey(cmd, &t.Perftest)
+			if err == nil {
+				err = t.Plan(b, flags.selection)
+			}
+			if err != nil {
+				return err
+			}
+			answer := report.PlanPairs(&t, b.Snapshot.Problems)
+			return flags.run(cmd, answer, t.NICs, t.Skipped, func(ctx context.Context, progress func(string)) ([]*exercise.Result, []*rules.Hit) {
+				results := t.Run(ctx, progress)
+				return results, t.Hits(results)
+			})
+		},
+	}
+	flags.add(cmd, &t.Perftest, 5*time.Second, 90)
+	return cmd
+}
+
+func testIncast() *cobra.Command {
+	var (
+		flags  perftestFlags
+		t      exercise.Incast
+		target string
+	)
+	cmd := &cobra.Command{
+		Use: "incast", Short: "Congest one host from all the others, and diagnose the counters",
+		Long:    "Send from many hosts to one, a rail at a time, so that a switch queue fills. Only then does a QoS fault show.",
+		Example: "  rocectl test incast -d fabric.yaml -w 'su3-n[01-08],su3-n17' --to su3-n01 --yes",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			b, err := flags.survey(cmd, &t.Perftest)
+			if err == nil {
+				err = t.Plan(b, flags.selection, cmp.Or(target, flags.selection.Hosts[0]))
+			}
+			if err != nil {
+				return err
+			}
+			answer := report.PlanIncast(&t, b.Snapshot.Problems)
+			return flags.run(cmd, answer, t.NICs, t.Skipped, func(ctx context.Context, progress func(string)) (results []*exercise.Result, _ []*rules.Hit) {
+				bursts := t.Run(ctx, progress)
+				for _, burst := range bursts {
+					results = append(results, burst.Results...)
+				}
+				answer.SetBursts(bursts)
+				return results, t.Hits(bursts)
+			})
+		},
+	}
+	flags.add(cmd, &t.Perftest, 10*time.Second, 80)
+	cmd.Flags().StringVar(&target, "to", "", "the `HOST` that receives (default: the first)")
+	return cmd
+}
