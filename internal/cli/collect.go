@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
 	"rocectl/internal/probe"
 	"rocectl/internal/remote"
 )
@@ -22,9 +21,9 @@ import (
 func init() { commands = append(commands, collectCommand) }
 
 type collectFlags struct {
-	evidence             evidenceFlags
-	output               outputFlags
-	script, countersOnly bool
+	evidence                      evidenceFlags
+	output                        outputFlags
+	script, countersOnly, verbose bool
 }
 
 func collectCommand() *cobra.Command {
@@ -43,6 +42,7 @@ func collectCommand() *cobra.Command {
 	f.evidence.add(cmd)
 	f.evidence.addSampling(cmd)
 	f.output.addPath(cmd)
+	addVerbose(cmd, &f.verbose)
 	cmd.Flags().BoolVar(&f.script, "script", false, "print a read-only shell script that gathers the same on a host without rocectl")
 	cmd.Flags().BoolVar(&f.countersOnly, "counters-only", false, "read only the counters of this host")
 	cmd.Flags().StringSliceVar(&f.evidence.live.probe.JobIDs, "processes-of", nil, "read the processes of the Slurm job `ID` only, without asking Slurm for its hosts")
@@ -76,14 +76,11 @@ func (f *collectFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	noteGaps(cmd, e.Problems)
+	noteProblems(cmd, e.Problems, f.verbose)
 	if err := f.write(cmd, e); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(e.Problems, func(p *fabric.Problem) bool { return p.Kind == fabric.Missing }) {
-		return exitIncomplete
-	}
-	return nil
+	return incomplete(e.Problems)
 }
 
 func (f *collectFlags) write(cmd *cobra.Command, e *fabric.Evidence) error {
@@ -106,23 +103,4 @@ func (f *collectFlags) write(cmd *cobra.Command, e *fabric.Evidence) error {
 		}
 		return errors.Join(e.Write(packed), packed.Close(), cmd.Context().Err())
 	})
-}
-
-// noteGaps says what a snapshot lacks, once for all the devices that lack the same.
-func noteGaps(cmd *cobra.Command, problems []*fabric.Problem) {
-	var messages []string
-	devices := map[string][]string{}
-	for _, p := range problems {
-		if p.Device == "" {
-			notef(cmd, "%s", p)
-			continue
-		}
-		if devices[p.Message] == nil {
-			messages = append(messages, p.Message)
-		}
-		devices[p.Message] = append(devices[p.Message], p.Device)
-	}
-	for _, message := range messages {
-		notef(cmd, "%s: %s", hostlist.Fold(devices[message]), message)
-	}
 }

@@ -13,6 +13,9 @@ import (
 
 func init() { commands = append(commands, diagnoseCommand) }
 
+// liveInterval is how long diagnose watches the counters of a fleet, unless --interval says otherwise.
+const liveInterval = 10 * time.Second
+
 func diagnoseCommand() *cobra.Command {
 	var (
 		evidence evidenceFlags
@@ -23,9 +26,13 @@ func diagnoseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "diagnose [EVIDENCE...]", GroupID: groupFind, Short: "Name the cause of a slow or failing job",
 		Long: "Rank the causes of a slow or failing job, each with its evidence and its fix.\n" +
-			"Evidence is files, folders, archives or - for a pipe. With none, and no -w or --job, this host is read.",
+			"Evidence is files, folders, archives or - for a pipe. With none, and no -w or --job, this host is read.\n" +
+			"Over ssh it watches counters for 10s, unless --interval says otherwise.",
 		Example: "  rocectl diagnose --job 51877\n  rocectl diagnose evidence/ nccl.log\n  rocectl diagnose after/ --before before/ --interval 10s",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if evidence.live.overSSH() && len(evidence.before) == 0 && !cmd.Flags().Changed("interval") {
+				evidence.interval = liveInterval
+			}
 			b, err := evidence.load(cmd, args)
 			if err != nil {
 				return err

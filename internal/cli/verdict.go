@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rocectl/internal/fabric"
+	"rocectl/internal/hostlist"
 	"rocectl/internal/rules"
 )
 
@@ -50,7 +51,7 @@ func incomplete(problems []*fabric.Problem) error {
 func noteProblems(cmd *cobra.Command, problems []*fabric.Problem, verbose bool) {
 	var notes []*fabric.Problem
 	unread := 0
-	for _, p := range problems {
+	for _, p := range foldProblems(problems) {
 		switch {
 		case p.Kind == fabric.Unread && !verbose:
 			unread++
@@ -70,4 +71,24 @@ func noteProblems(cmd *cobra.Command, problems []*fabric.Problem, verbose bool) 
 	if unread > 0 {
 		notef(cmd, "%s not understood: --verbose lists them", rules.Count(unread, "file"))
 	}
+}
+
+// foldProblems makes one of a problem that several live devices have.
+func foldProblems(problems []*fabric.Problem) []*fabric.Problem {
+	var folded []*fabric.Problem
+	devices := map[fabric.Problem][]string{}
+	for _, p := range problems {
+		like := fabric.Problem{Kind: p.Kind, Message: p.Message}
+		if p.Origin != nil || p.Device == "" {
+			folded = append(folded, p)
+		} else if devices[like] = append(devices[like], p.Device); len(devices[like]) == 1 {
+			folded = append(folded, &like)
+		}
+	}
+	for _, p := range folded {
+		if names := devices[*p]; names != nil {
+			p.Device = hostlist.Fold(names)
+		}
+	}
+	return folded
 }

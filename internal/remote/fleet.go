@@ -93,6 +93,9 @@ func (f Fleet) readInto(ctx context.Context, all *fabric.Evidence, host string, 
 		e.Problems = slices.DeleteFunc(e.Problems, func(p *fabric.Problem) bool {
 			return again && slices.ContainsFunc(all.Problems, func(known *fabric.Problem) bool { return known.Message == p.Message })
 		})
+		for _, p := range e.Problems {
+			p.Origin = nil // a line of a transcript that the user never sees
+		}
 		all.Add(e)
 		if err == nil && !again && !f.isSwitch(name) && len(f.devices(name)) == 0 && !slices.ContainsFunc(e.Devices, hasRDMA) {
 			err = errors.New("it has no RDMA device")

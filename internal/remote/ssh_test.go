@@ -20,7 +20,7 @@ func localSSH(t *testing.T) {
 	const script = `#!/bin/sh
 while [ "$1" != -- ]; do shift; done
 [ "$2" != refused ] || { echo "ssh: connect to host refused port 22: Connection refused" >&2; exit 255; }
-HOST=$2 exec sh -c "$3"
+HOST=${2#*@} exec sh -c "$3"
 `
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "ssh"), []byte(script), 0o755); err != nil {

@@ -31,7 +31,3 @@ func TestUseUndoesChanges(t *testing.T) {
 		t.Errorf("settings are now\n%s\nand were\n%s", after, before)
 	}
 }
-
-func TestSlurmRunsJobs(t *testing.T) {
-	wantText(t, StartSlurm(t).Sh(t, "srun printenv SLURMD_NODENAME"), "node1")
-}

@@ -11,7 +11,7 @@ done
 for device in /sys/class/net/*; do
 	case ${device##*/} in
 	lo | eth0 | eth1 | bonding_masters) ;;
-	*) ip link delete "${device##*/}" ;;
+	*) [ ! -e "$device" ] || ip link delete "${device##*/}" ;; # a veth goes with its peer
 	esac
 done
 if [ -d /sys/module/memdcb ]; then
