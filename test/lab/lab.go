@@ -147,7 +147,7 @@ func bootLab() error {
 		return err
 	}
 	commandLine := strings.Join([]string{
-		"console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0", "kernel=" + kernelDir, "image=" + image, "scripts=" + scripts,
+		"console=ttyS0 quiet no_timer_check panic=-1 mitigations=off net.ifnames=0", "kernel=" + kernelDir, "image=" + image, "scripts=" + scripts,
 	}, " ")
 	return l.each(func(g *Guest) error { return g.boot(kernels[0], filepath.Join(image, "initrd"), commandLine) })
 }
