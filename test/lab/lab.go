@@ -122,6 +122,7 @@ printf '#!/bin/sh\nexec /usr/bin/ssh -F %s "$@"\n' "$PWD/ssh_config" >bin/ssh
 chmod +x bin/ssh`
 
 func bootLab() error {
+	go func() { _, _ = binary() }() // meanwhile; Binary reports its error
 	kernels, _ := filepath.Glob(filepath.Join(kernelDir, "boot", "vmlinuz-*"))
 	if len(kernels) != 1 {
 		return fmt.Errorf("no guest kernel in %s: run test/lab/install.sh", kernelDir)
