@@ -71,7 +71,7 @@ type allocation struct {
 	hosts []string
 }
 
-// slurm runs a client that prints "id|hostlist" lines.
+// slurm runs a client that prints allocations.
 func slurm(ctx context.Context, client string, args ...string) ([]allocation, error) {
 	ctx, cancel := context.WithTimeout(ctx, DefaultTimeout)
 	defer cancel()
@@ -85,8 +85,12 @@ func slurm(ctx context.Context, client string, args ...string) ([]allocation, er
 	if err != nil {
 		return nil, fmt.Errorf("asking Slurm: %w", err)
 	}
-	var rows []allocation
-	for line := range strings.Lines(string(out)) {
+	return parseAllocations(string(out))
+}
+
+// parseAllocations reads lines of "id|hostlist".
+func parseAllocations(text string) (rows []allocation, err error) {
+	for line := range strings.Lines(text) {
 		id, list, found := strings.Cut(strings.TrimSpace(line), "|")
 		if !found {
 			continue
@@ -94,7 +98,7 @@ func slurm(ctx context.Context, client string, args ...string) ([]allocation, er
 		row := allocation{job: id}
 		if list != "" && list != "None assigned" {
 			if row.hosts, err = hostlist.Expand(list); err != nil {
-				return nil, fmt.Errorf("%s: nodes of job %s: %w", client, id, err)
+				return nil, fmt.Errorf("the nodes of job %s: %w", id, err)
 			}
 		}
 		rows = append(rows, row)

@@ -13,6 +13,7 @@ import (
 
 	"rocectl/internal/counter"
 	"rocectl/internal/fabric"
+	"rocectl/internal/probe/probetest"
 	"rocectl/internal/read"
 )
 
@@ -178,6 +179,25 @@ func TestProbeScriptAndToolsAgree(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Soft-RoCE has none of mlx5's files, so for those the script runs on a written tree, mounted as /sys.
+func TestProbeAndScriptAgreeOnMlx5Files(t *testing.T) {
+	h, n := probetest.New(t, 3), NewNamespace(t, "gpu07")
+	h.Write("sys/class/infiniband/mlx5_1/tc/1/traffic_class", "")
+	h.Remove("sys/class/infiniband/mlx5_2/tc")
+	h.Link(probetest.Function(2)+"/physfn", probetest.Function(0))
+	const devices = " --devices eth1,23:00.0"
+	native, _ := deviceIn(t, n.Sh(t, Binary(t)+" collect --root "+h.Root+devices))
+	scripted, _ := deviceIn(t, n.Sh(t, Binary(t)+" collect --script"+devices+" >collect.sh; unshare --mount sh -c 'mount --bind "+h.Root+"/sys /sys; sh collect.sh'"))
+	probed := factsOf(t, native)
+	// The rest comes from /proc and lspci, which are this machine's.
+	inTree, elsewhere := regexp.MustCompile(`^\.(hcas|rdma|pci|interfaces|peer_memory)`), regexp.MustCompile(`acs_redirects|enable_roce`)
+	maps.DeleteFunc(probed, func(path, _ string) bool { return !inTree.MatchString(path) || elsewhere.MatchString(path) })
+	wantAgreement(t, "the script", probed, factsOf(t, scripted), slices.Collect(maps.Keys(probed))...)
+	if p := scripted.Port("mlx5_2"); p.WireName != "eth0" || scripted.Port("mlx5_0").Up().Has() {
+		t.Errorf("the VF's wire is %s, or a device outside the list was read", p.WireName)
+	}
 }
 
 func TestPodJoinsItsNode(t *testing.T) {

@@ -99,6 +99,7 @@ func (h *Host) nic(n int) {
 		h.WriteAll(at, "class", class, "numa_node", strconv.Itoa(n/4), "current_link_speed", "32.0 GT/s PCIe", "max_link_speed", "32.0 GT/s PCIe",
 			"current_link_width", "16", "max_link_width", "16")
 		h.SetACS(at, false)
+		h.Link("sys/bus/pci/devices/"+filepath.Base(at), at)
 	}
 	h.WriteAll(function, "sriov_numvfs", "0", "roce_enable", "1")
 	h.Link(function+"/driver", "sys/bus/pci/drivers/mlx5_core")
