@@ -50,9 +50,10 @@ var binaryFormats = []binaryFormat{
 // dispatch reports whether any reader understood b.
 var dispatch source.Reader = func(b *source.Block) bool {
 	// A host's own tools are most of a fleet's evidence, and need not be searched for everything else.
+	problems := len(b.Evidence.Problems)
 	understood, rest := hosttool.ReadOwn(b)
-	if !rest {
-		return true
+	if failed := !understood && len(b.Evidence.Problems) > problems; failed || !rest {
+		return understood
 	}
 	if !understood {
 		if slices.ContainsFunc(Systems, func(system nos.System) bool { return system.Read(b) }) {
