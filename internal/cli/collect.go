@@ -64,7 +64,10 @@ func (f *collectFlags) run(cmd *cobra.Command, args []string) error {
 	case f.script && (len(args) > 0 || live.asked() || d != nil):
 		return errors.New("--script only prints the script; it takes --devices, --processes-of and --interval, but no evidence or design")
 	case f.script:
-		request := remote.Request{Devices: live.devices, JobIDs: live.probe.JobIDs, CountersOnly: f.countersOnly, Interval: f.evidence.interval}
+		request := remote.Request{
+			Devices: live.devices, JobIDs: live.probe.JobIDs, CountersOnly: f.countersOnly,
+			Interval: f.evidence.interval, Timeout: live.ssh.Timeout,
+		}
 		return f.output.write(cmd, func(w io.Writer) error {
 			_, err := io.WriteString(w, request.Script())
 			return err

@@ -34,7 +34,7 @@ func (f *liveFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.switches, "switches", false, "read all of the design's switches over ssh")
 	flags.BoolVar(&f.ssh.Sudo, "sudo", false, "use sudo on the hosts, to read ACS, debugfs and other users' jobs")
 	flags.IntVar(&f.ssh.Fanout, "fanout", remote.DefaultFanout, "keep at most `N` ssh connections open")
-	flags.DurationVar(&f.ssh.Timeout, "timeout", remote.DefaultTimeout, "how long to wait for each host")
+	flags.DurationVar(&f.ssh.Timeout, "timeout", remote.DefaultTimeout, "how long to wait for each host; one of its devices gets a quarter of that")
 	flags.StringVar(&f.probe.Root, "root", "", "read this host's sys and proc under `DIR`")
 	flags.TextVar(&f.devices, "devices", design.List(nil), "read only these RDMA devices, netdevs or PCI addresses, a `LIST` such as mlx5_[0-7] (default: the design's rails)")
 }
@@ -56,7 +56,7 @@ func (f *liveFlags) gather(cmd *cobra.Command, d *design.Design, interval time.D
 	case f.ssh.Sudo:
 		return nil, errors.New("--sudo is for -w and --job; for this host, run rocectl itself under sudo")
 	}
-	f.probe.Devices = f.devices
+	f.probe.Devices, f.probe.Timeout = f.devices, remote.DeviceTimeout(f.ssh.Timeout)
 	p := f.probe.Within(d)
 	e, err := p.Sample(cmd.Context(), interval)
 	if err != nil || len(p.Devices)+len(e.Devices[0].HCAs)+len(e.Devices[0].RDMA) > 0 {

@@ -104,8 +104,7 @@ func (e *ethtool) fec(l line) bool {
 
 func (e *ethtool) stormPrevention(l line) bool {
 	const auto, autoMillis = 0xffff, 100
-	if l.value == "Operation not supported" {
-		e.own().QoS.Watchdog.Mark(fabric.Unsupported, e.s.at(l))
+	if begins(l.value, "Cannot get tunable") { // it does not say why
 		return true
 	}
 	millis, ok := number(l.value)

@@ -4,7 +4,7 @@ export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"
 read -r host </proc/sys/kernel/hostname
 rdma=/sys/class/infiniband net=/sys/class/net pci=/sys/bus/pci/devices
 limit= seen=' ' wires= ports=
-timeout --foreground 1 true 2>/dev/null && limit='timeout --foreground 10 '
+timeout --foreground "$patience" true 2>/dev/null && limit="timeout --foreground $patience "
 
 prompt() { printf 'rocectl@%s$ %s\n' "$host" "$1"; }
 run() {

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"math"
@@ -19,7 +20,14 @@ type Request struct {
 	JobIDs       []string
 	CountersOnly bool
 	Interval     time.Duration // before a second sample of counters, in Script
+	Timeout      time.Duration // for the host; 0 for DefaultTimeout
 }
+
+// DeviceTimeout returns the share of a host's time that one of its devices or tools may take.
+func DeviceTimeout(host time.Duration) time.Duration { return cmp.Or(host, DefaultTimeout) / 4 }
+
+// wholeSeconds rounds up, as POSIX sleep takes no fraction.
+func wholeSeconds(d time.Duration) string { return fmt.Sprintf("%.0f", math.Ceil(d.Seconds())) }
 
 // Script returns a POSIX shell script that prints a host's transcript with read-only commands.
 func (r Request) Script() string {
@@ -28,13 +36,13 @@ func (r Request) Script() string {
 		settings = ""
 	}
 	if r.Interval > 0 {
-		seconds = fmt.Sprintf("%.0f", math.Ceil(r.Interval.Seconds())) // POSIX sleep takes no fraction
+		seconds = wholeSeconds(r.Interval)
 	}
 	var script strings.Builder
 	script.WriteString("#!/bin/sh\n")
 	for _, setting := range [][2]string{
 		{"devices", strings.Join(r.Devices, " ")}, {"jobs", strings.Join(r.JobIDs, "|")}, {"settings", settings}, {"interval", seconds},
-		{"ring_counter", probe.RingCounter}, {"gpu_query", probe.GPUQuery},
+		{"patience", wholeSeconds(DeviceTimeout(r.Timeout))}, {"ring_counter", probe.RingCounter}, {"gpu_query", probe.GPUQuery},
 	} {
 		fmt.Fprintf(&script, "%s=%s\n", setting[0], Quote(setting[1]))
 	}
@@ -52,6 +60,9 @@ func (r Request) command() string {
 	}
 	if len(r.JobIDs) > 0 {
 		words = append(words, "--processes-of="+strings.Join(r.JobIDs, ","))
+	}
+	if r.Timeout > 0 {
+		words = append(words, "--timeout="+r.Timeout.String())
 	}
 	if r.CountersOnly {
 		words = append(words, "--counters-only")

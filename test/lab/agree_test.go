@@ -17,6 +17,9 @@ import (
 	"rocectl/internal/read"
 )
 
+// collectLine returns the command, with time for a guest on a busy machine.
+func collectLine(t *testing.T) string { return fmt.Sprint(Binary(t), " collect --timeout ", Patience) }
+
 // deviceIn resolves one host's snapshot or transcript.
 func deviceIn(t *testing.T, text string) (*fabric.Device, []*fabric.Problem) {
 	t.Helper()
@@ -130,8 +133,8 @@ func TestProbeScriptAndToolsAgree(t *testing.T) {
 		return node.Run(t, fmt.Sprintf("lldpctl | grep -q leaf1 && grep -q libibverbs /proc/%d/maps", rank.PID)).Exit == 0
 	})
 
-	snapshot := node.Rocectl(t, "collect").Want(t, 0).Stdout
-	transcript := node.Sh(t, Binary(t)+" collect --script | sh")
+	snapshot := node.Sh(t, collectLine(t))
+	transcript := node.Sh(t, collectLine(t)+" --script | sh")
 	if strings.Contains(snapshot+transcript, "hunter2") {
 		t.Error("a secret was collected")
 	}
@@ -143,7 +146,8 @@ func TestProbeScriptAndToolsAgree(t *testing.T) {
 	}
 
 	probed, process := factsOf(t, native), fmt.Sprint(".processes.", rank.PID)
-	delete(probed, process+".env.NCCL_IB_TIMEOUT") // the script shows nccl.conf for the host, not again for each process
+	delete(probed, process+".env.NCCL_IB_TIMEOUT")                                                     // the script shows nccl.conf for the host, not again for each process
+	maps.DeleteFunc(probed, func(path, _ string) bool { return strings.HasSuffix(path, ".watchdog") }) // ethtool does not say why it has none
 	wantAgreement(t, "the script", probed, factsOf(t, scripted), slices.Collect(maps.Keys(probed))...)
 	for path := range probed { // ibv_devinfo does not give a GID's netdev
 		probed[path] = regexp.MustCompile(` netdev:\S+`).ReplaceAllString(probed[path], "")
@@ -167,7 +171,7 @@ func TestProbeScriptAndToolsAgree(t *testing.T) {
 		}
 	})
 	t.Run("by altname, twice, without root", func(t *testing.T) {
-		visit := "setpriv --reuid 2001 --regid 100 --clear-groups sh -c " + quote(Binary(t)+" collect --devices rail0 --processes-of 41 --interval 1s %s")
+		visit := "setpriv --reuid 2001 --regid 100 --clear-groups sh -c " + quote(collectLine(t)+" --devices rail0 --processes-of 41 --interval 1s %s")
 		for _, how := range []string{"", "--script | sh"} {
 			d, problems := deviceIn(t, node.Sh(t, fmt.Sprintf(visit, how)))
 			p := d.Port("rxe0")
@@ -188,8 +192,8 @@ func TestProbeAndScriptAgreeOnMlx5Files(t *testing.T) {
 	h.Remove("sys/class/infiniband/mlx5_2/tc")
 	h.Link(probetest.Function(2)+"/physfn", probetest.Function(0))
 	const devices = " --devices eth1,23:00.0"
-	native, _ := deviceIn(t, n.Sh(t, Binary(t)+" collect --root "+h.Root+devices))
-	scripted, _ := deviceIn(t, n.Sh(t, Binary(t)+" collect --script"+devices+" >collect.sh; unshare --mount sh -c 'mount --bind "+h.Root+"/sys /sys; sh collect.sh'"))
+	native, _ := deviceIn(t, n.Sh(t, collectLine(t)+" --root "+h.Root+devices))
+	scripted, _ := deviceIn(t, n.Sh(t, collectLine(t)+" --script"+devices+" >collect.sh; unshare --mount sh -c 'mount --bind "+h.Root+"/sys /sys; sh collect.sh'"))
 	probed := factsOf(t, native)
 	// The rest comes from /proc and lspci, which are this machine's.
 	inTree, elsewhere := regexp.MustCompile(`^\.(hcas|rdma|pci|interfaces|peer_memory)`), regexp.MustCompile(`acs_redirects|enable_roce`)
@@ -206,8 +210,8 @@ func TestPodJoinsItsNode(t *testing.T) {
 	inPod := func(script string) string {
 		return node.Sh(t, "unshare --net --uts --mount sh -ec "+quote("hostname trainer-0; mount -t sysfs sysfs /sys; "+script))
 	}
-	host := node.Rocectl(t, "collect").Want(t, 0).Stdout
-	for _, pod := range []string{inPod(Binary(t) + " collect"), inPod(Binary(t) + " collect --script | sh")} {
+	host := node.Sh(t, collectLine(t))
+	for _, pod := range []string{inPod(collectLine(t)), inPod(collectLine(t) + " --script | sh")} {
 		all := new(fabric.Evidence)
 		for name, text := range map[string]string{"node1": host, "trainer-0": pod} {
 			e, err := read.Stream(name, name, strings.NewReader(text))

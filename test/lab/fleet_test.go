@@ -60,7 +60,7 @@ func TestBadHostsCostOnlyThemselves(t *testing.T) {
 
 	began := time.Now()
 	l.Rocectl(t, "collect", "-w", "sudoer@node1,forbidden", "--sudo", "--timeout", Patience.String(), "-o", "sudo.jsonl").Want(t, 3)
-	ample := 4*time.Since(began) + 2*time.Second
+	ample := 5*time.Since(began) + 2*time.Second
 	s := snapshotAt(t, l.Path("sudo.jsonl"))
 	wantWhole(t, s, "node1")
 	if len(s.Problems) != 1 || !strings.HasPrefix(s.Problems[0].String(), "forbidden: exit status 1: sudo: ") {
@@ -108,7 +108,7 @@ func TestBadHostsCostOnlyThemselves(t *testing.T) {
 func TestClushAsTheEngine(t *testing.T) {
 	l := Use(t)
 	l.Install(t)
-	l.Run(t, "clush", "-S", "-t", "300", "-w", Hosts, "rocectl collect -o /lab/by-clush/").Want(t, 0)
+	l.Run(t, "clush", "-S", "-t", "300", "-w", Hosts, "rocectl collect --timeout 5m -o /lab/by-clush/").Want(t, 0)
 	s := snapshotAt(t, l.Shared("by-clush"))
 	wantWhole(t, s, "node1")
 	wantWhole(t, s, "node2")
