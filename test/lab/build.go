@@ -43,7 +43,7 @@ func Main(m *testing.M) int {
 var binary = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(workDir, "rocectl")
 	build := exec.Command("go", "build", "-o", path, "rocectl/cmd/rocectl")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Env = append([]string{"CGO_ENABLED=0"}, os.Environ()...)
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building rocectl: %w\n%s", err, out)
 	}
