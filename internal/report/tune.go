@@ -8,6 +8,7 @@ import (
 
 	"rocectl/internal/roce"
 	"rocectl/internal/tune"
+	"rocectl/internal/twin/mirror"
 )
 
 // Tune is a search for ECN and DCQCN settings.
@@ -15,8 +16,9 @@ type Tune struct {
 	Version Version `json:"version"`
 	Title   string  `json:"title,omitempty"`
 	*tune.Result
-	// Assumed lists what the twin needed and the evidence lacked.
-	Assumed []string `json:"assumed,omitempty"`
+	// Of the user's own fabric: the job, and what the twin needed that the evidence lacked.
+	Workload    *mirror.Workload    `json:"workload,omitempty"`
+	Assumptions []mirror.Assumption `json:"assumptions,omitempty"`
 }
 
 // listedTrials is the most settings that the text's table holds, beside the present ones.
@@ -25,16 +27,16 @@ const listedTrials = 8
 // Print implements Document.
 func (t *Tune) Print(p *Printer) {
 	p.Line(Strong.Of("%s", cmp.Or(t.Title, "Tuning")), Faint.Of("  simulated; goal: %s", t.Goal))
+	if t.Workload != nil && len(t.Trials) > 0 {
+		p.Linef("Workload: %s", describeWorkload(*t.Workload))
+		p.Line()
+		printAssumptions(p, t.Assumptions)
+	}
 	if len(t.Trials) > 0 {
 		t.printFront(p)
 	}
 	if t.Winner != nil {
 		t.printConfirmation(p)
-	}
-	if len(t.Assumed) > 0 {
-		p.Line()
-		p.Linef("Assumed:")
-		p.Lines("  ", strings.Join(t.Assumed, "\n"))
 	}
 	if len(t.Notes) > 0 {
 		p.Line()
