@@ -59,68 +59,71 @@ func (f *tuneFlags) run(cmd *cobra.Command, args []string) error {
 	if f.evidence.namesFabric(cmd, args) {
 		load = f.fromFabric
 	}
-	workloads, err := load(cmd, args, doc)
+	problem, err := load(cmd, args, doc)
 	if err != nil {
 		return err
 	}
-	if doc.Result, err = f.search(cmd, workloads); err != nil {
+	if doc.Result, err = f.search(cmd, problem); err != nil {
 		return err
 	}
 	return f.output.report(cmd, doc)
 }
 
 // fromScenario returns each variant, on its first seed, as a workload.
-func (f *tuneFlags) fromScenario(cmd *cobra.Command, args []string, doc *report.Tune) ([]twin.Experiment, error) {
-	if err := refuseWhatIfFlags(cmd); err != nil && len(args) > 0 {
-		return nil, err
+func (f *tuneFlags) fromScenario(cmd *cobra.Command, args []string, doc *report.Tune) (p tune.Problem, err error) {
+	if err := refuseFlags(cmd, new(whatIfFlags).add, "is for evidence or a design; change a scenario with --set"); err != nil && len(args) > 0 {
+		return p, err
 	}
 	s, err := readScenario(cmd, args, f.sets)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	doc.Title = s.Title
-	return slices.CompactFunc(s.Experiments, func(a, b twin.Experiment) bool { return a.Variant == b.Variant }), nil
+	p.Workloads = slices.CompactFunc(s.Experiments, func(a, b twin.Experiment) bool { return a.Variant == b.Variant })
+	return p, nil
 }
 
 // fromFabric returns one workload on the user's own fabric, as found.
-func (f *tuneFlags) fromFabric(cmd *cobra.Command, args []string, doc *report.Tune) ([]twin.Experiment, error) {
+func (f *tuneFlags) fromFabric(cmd *cobra.Command, args []string, doc *report.Tune) (p tune.Problem, err error) {
 	w, err := f.workload.workload(cmd)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	base, err := f.evidence.loadFabric(cmd, args)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	model, err := mirror.Build(base)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	if _, err = changeModel(model, nil, f.sets); err != nil {
-		return nil, err
+		return p, err
 	}
 	// Bursts would count towards the goal, and the search brings an incast of its own.
 	w.Congestion = cmp.Or(w.Congestion, mirror.Idle)
 	if w, err = w.Complete(model); err != nil {
-		return nil, err
+		return p, err
 	}
 	doc.Workload, doc.Assumptions = &w, model.Assumptions
-	return model.Experiments("the "+string(w.Kind), w, f.seed, 1)
+	for port := range base.Snapshot.Ports() {
+		p.SpectrumX = p.SpectrumX || port.IsRDMA() && slices.Contains(w.Hosts, port.Device.Name) && base.SpectrumX(port)
+	}
+	p.Workloads, err = model.Experiments("the "+string(w.Kind), w, f.seed, 1)
+	return p, err
 }
 
-func (f *tuneFlags) search(cmd *cobra.Command, workloads []twin.Experiment) (*tune.Result, error) {
+func (f *tuneFlags) search(cmd *cobra.Command, p tune.Problem) (*tune.Result, error) {
+	if f.holdOut != "" {
+		i := slices.IndexFunc(p.Workloads, func(e twin.Experiment) bool { return e.Variant == f.holdOut })
+		if i < 0 {
+			return nil, fmt.Errorf("--hold-out: there is no variant named %q", f.holdOut)
+		}
+		p.HeldOut = new(p.Workloads[i])
+		p.Workloads = slices.Delete(p.Workloads, i, i+1)
+	}
 	bar := newProgress(cmd, "tuning")
 	defer bar.end()
-	problem := tune.Problem{Goal: f.goal.value, Trials: f.trials, Workers: f.workers, Progress: bar.set}
-	for _, e := range workloads {
-		if f.holdOut != "" && e.Variant == f.holdOut {
-			problem.HeldOut = &e
-		} else {
-			problem.Workloads = append(problem.Workloads, e)
-		}
-	}
-	if f.holdOut != "" && problem.HeldOut == nil {
-		return nil, fmt.Errorf("--hold-out: there is no variant named %q", f.holdOut)
-	}
-	return tune.Run(cmd.Context(), problem)
+	p.Goal, p.Trials, p.Workers, p.Progress = f.goal.value, f.trials, f.workers, bar.set
+	return tune.Run(cmd.Context(), p)
 }

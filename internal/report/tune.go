@@ -28,7 +28,7 @@ const listedTrials = 8
 func (t *Tune) Print(p *Printer) {
 	p.Line(Strong.Of("%s", cmp.Or(t.Title, "Tuning")), Faint.Of("  simulated; goal: %s", t.Goal))
 	if t.Workload != nil && len(t.Trials) > 0 {
-		p.Linef("Workload: %s", describeWorkload(*t.Workload))
+		p.Linef("Workload: %s", t.Workload)
 		p.Line()
 		printAssumptions(p, t.Assumptions)
 	}

@@ -25,11 +25,13 @@ type Problem struct {
 	// Workloads are searched together. Their networks hold the present settings, and the first one's seed is the first used.
 	Workloads []twin.Experiment
 	// HeldOut confirms the winner. If nil, one is made up.
-	HeldOut  *twin.Experiment
-	Goal     Goal
-	Trials   int
-	Workers  int                 // 0 means one per core
-	Progress func(share float64) // if set, hears how much is done, from one goroutine at a time
+	HeldOut *twin.Experiment
+	// SpectrumX says that the fabric is meant to run without DCQCN, even if its NICs were found running it.
+	SpectrumX bool
+	Goal      Goal
+	Trials    int
+	Workers   int                 // 0 means one per core
+	Progress  func(share float64) // if set, hears how much is done, from one goroutine at a time
 }
 
 // Verdict is what came of a search.
@@ -141,7 +143,7 @@ func (r *Result) inspect(p Problem) (engine.Room, error) {
 		}
 	}
 	switch control := found.control.best; {
-	case control == engine.ControlSwift:
+	case p.SpectrumX || control == engine.ControlSwift:
 		r.Because = []string{"DCQCN is off on Spectrum-X, so it has no values to tune. The control law that replaces it is not public, and the twin's stand-in hears no ECN marks"}
 	case control != engine.ControlMLX5 && control != engine.ControlDCQCN:
 		r.Because = []string{"the NICs run no congestion control, so no threshold has an effect"}
