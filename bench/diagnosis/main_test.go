@@ -9,7 +9,7 @@ import (
 )
 
 func TestSeededCases(t *testing.T) {
-	outcomes, err := scoreAll(t.Context(), 1, 12)
+	outcomes, err := scoreAll(t.Context(), 13, 12)
 	if err != nil {
 		t.Fatal(err)
 	}
