@@ -9,7 +9,7 @@ import (
 )
 
 func TestSeededCases(t *testing.T) {
-	outcomes, err := scoreAll(t.Context(), 13, 12)
+	outcomes, err := scoreAll(t.Context(), 13, 8)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,5 +61,32 @@ func TestGrading(t *testing.T) {
 	}
 	if grade(nil, []*diagnose.Cause{right}).right || !grade(nil, nil).right {
 		t.Error("a healthy fabric is right with no cause, and only so")
+	}
+}
+
+func TestCasesThatNeedMoreThanOneRule(t *testing.T) {
+	for name, c := range map[string]struct {
+		seed  uint64
+		view  view
+		fault string
+	}{
+		"bursts on a fabric that is lossy by design": {51, full, ""},
+		"bursts on one whose settings say so":        {91, full, ""},
+		"gaps with nothing sent again":               {181, countersOnly, ""},
+		"a few damaged frames among few":             {184, full, "link-errors"},
+		"a missing NIC and its dark switch port":     {195, full, "device-missing"},
+		"oversize frames and no settings":            {156, countersOnly, "mtu-path"},
+	} {
+		o, err := score(t.Context(), c.seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		drawn := ""
+		for _, f := range o.faults {
+			drawn += f.name
+		}
+		if drawn != c.fault || !o.marks[c.view].right {
+			t.Errorf("%s: %s", name, o.miss(c.view))
+		}
 	}
 }

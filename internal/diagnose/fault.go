@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"rocectl/internal/counter"
 	"rocectl/internal/rules"
 )
 
@@ -48,7 +49,19 @@ func (f *fault) signature() string {
 }
 
 func (f *fault) suspect() bool {
-	return slices.ContainsFunc(f.hits, func(h *rules.Hit) bool { return h.Suspect })
+	return slices.ContainsFunc(f.hits, func(h *rules.Hit) bool { return h.Suspect || damagesOften(h) })
+}
+
+// damagesOften reports whether a link damaged one frame in a million between two samples. That slows a job,
+// however short the interval and so however few the frames.
+func damagesOften(h *rules.Hit) bool {
+	const often, fewestFrames = 1e-6, 1000
+	if h.Rule.ID != "link-errors" || h.Port == nil {
+		return false
+	}
+	c := counter.Read(h.Port)
+	frames := c.Rise(counter.RxPackets).N
+	return frames >= fewestFrames && c.Rise(counter.CRCErrors).N >= often*frames
 }
 
 func causes(hits []*rules.Hit, s rules.Symptom) bool {

@@ -41,6 +41,7 @@ func newInquiry(d *Diagnosis) *inquiry {
 			}
 		}
 	}
+	q.dropDarkPorts()
 	for _, u := range d.Unknown {
 		for _, at := range u.Where {
 			if u.Rule == "traffic-loss" {
@@ -49,6 +50,23 @@ func newInquiry(d *Diagnosis) *inquiry {
 		}
 	}
 	return q
+}
+
+// dropDarkPorts takes from the faults each switch port that is down because the NIC at its far end is missing.
+func (q *inquiry) dropDarkPorts() {
+	missing := map[fabric.Place]bool{}
+	for _, h := range q.faults {
+		if h.Rule.ID == "device-missing" {
+			missing[fabric.Place{Device: h.Place.Device}] = true
+		}
+	}
+	q.faults = slices.DeleteFunc(q.faults, func(h *rules.Hit) bool {
+		if h.Root != rules.DeadLink || h.Port == nil {
+			return false
+		}
+		far, _ := q.Baseline.Topo.Peer(h.Port)
+		return far.Port == nil && missing[fabric.Place{Device: far.Place.Device}]
+	})
 }
 
 // open returns the effects of a kind that no cause explains yet.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"rocectl/internal/baseline"
 	"rocectl/internal/counter"
 	"rocectl/internal/fabric"
 	"rocectl/internal/render"
@@ -41,6 +42,9 @@ func (q *inquiry) promote(s rules.Symptom) {
 	case rules.Paused:
 		q.pauseRoots(rest)
 	case rules.Retry, rules.Connect, rules.Protection:
+		if s == rules.Retry && q.blameSmallPorts(rest) {
+			return
+		}
 		q.candidates(s, rest)
 		q.blamePeer(rest)
 	default:
@@ -96,6 +100,29 @@ func (q *inquiry) blamePeer(failures []*rules.Hit) {
 	blamed.Next = []string{"its rank's log, `rdma link` and `dmesg`: a rank that died leaves its peers with status 12"}
 	c := q.newCause(blamed.Rule, Likely)
 	c.Faults, c.Victims = []*rules.Hit{&blamed}, failures
+}
+
+// blameSmallPorts names the ports that refused frames as too large while queue pairs ran out of retries, if any did.
+func (q *inquiry) blameSmallPorts(failures []*rules.Hit) bool {
+	rule := rules.Find("mtu-path")
+	var small []*rules.Hit
+	for port := range q.Baseline.Snapshot.Ports() {
+		if port.Device.Kind != fabric.Switch || q.Baseline.Role(port) == baseline.Spared {
+			continue
+		}
+		if refused := counter.Read(port).Rise(counter.Oversize); refused.N > 0 {
+			small = append(small, &rules.Hit{
+				Rule: rule, Severity: rules.Error, Place: port.Place(), Port: port, Message: "it refuses frames as too large", Evidence: refused.Origins(),
+				Advice: []render.Fix{render.Advice("raise the port's MTU to carry the hosts' packets").Disrupting(render.LinkFlap)}, Next: []string{"the port's MTU"},
+			})
+		}
+	}
+	if len(small) == 0 || q.IsRuledOut(rule.ID) {
+		return false
+	}
+	c := q.newCause(rule, Likely)
+	c.Faults, c.Victims = small, failures
+	return true
 }
 
 // candidate is a fault that commonly lies behind an effect.

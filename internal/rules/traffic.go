@@ -116,6 +116,7 @@ const (
 	losslessLoss = 1e-6
 	lossyLoss    = 1e-4
 	ruinousLoss  = 1e-2
+	burstLoss    = 1e-1 // what bursts can cost a lossy fabric before its congestion control has slowed them
 	minLosses    = 10
 	// A gap shows at the receiver whoever lost the packet, so it says less of the port than a sender's NAK does.
 	receiverWeight = 0.4
@@ -156,10 +157,12 @@ var trafficLoss = &Rule{
 	Topic: "traffic", Clear: "no NIC retransmitted under load",
 	Doc: `After a loss RoCE sends again everything from the missing packet on, so one packet in a thousand can halve the rate.
 Senders count NAKs, timeouts and retransmits; receivers count gaps. It fires at 10 events and one packet in a million between two samples, or one in ten thousand without PFC.
-Under a lossy design it is a warning below one in a hundred. With adaptive routing, gaps and NAKs are normal and only timeouts count.
+On a fabric that is lossy on purpose it is a warning below one in a hundred, or one in ten while CNPs outnumber the losses.
+With adaptive routing, gaps and NAKs are normal and only timeouts count. Gaps are a warning, too, if every sender is in the evidence and none sent anything again.
 Lifetime totals are no cause; with all traffic in priority 0 they are a suspicion.`,
 	Shows: Loss, Explains: []Symptom{Retry, Hang, Slow},
 	Check: func(p *Pass) {
+		reordering := p.nothingResent()
 		for _, port := range p.nics {
 			c := p.counters(port)
 			l := p.lossesAt(port, c.Rise)
@@ -176,14 +179,50 @@ Lifetime totals are no cause; with all traffic in priority 0 they are a suspicio
 			if want.Source != baseline.Nowhere && want.Value == 0 {
 				bar = lossyLoss
 			}
+			tolerated := ruinousLoss
+			if c.Rise(counter.CNPsSent).Plus(c.Rise(counter.CNPsHandled)).N >= l.events() {
+				tolerated = burstLoss
+			}
 			if l.events() >= minLosses && share >= bar {
+				harmless := share < tolerated && p.lossyOnPurpose(port, want) || reordering && l.discards.N == 0
 				p.report(port, "packets are lost").detail("%s", l).because(l.origins()...).
-					weigh(max(l.resent.N, l.discards.N, receiverWeight*l.gaps.N)).errorIf(want.Source != baseline.Stated || want.Value != 0 || share >= ruinousLoss).
+					weigh(max(l.resent.N, l.discards.N, receiverWeight*l.gaps.N)).errorIf(!harmless).
 					next("mlnx_qos -i %s; the settings and drop counters of its switch port", netdevWord(port)).
 					advise(render.Advice("find where they are dropped: give diagnose the NIC's settings, and its switch's config and counters"))
 			}
 		}
 	},
+}
+
+// lossyOnPurpose reports whether the design says so, or else whether no host has PFC although someone gave RoCE
+// a priority of its own, which the NIC's switch port marks and does not pause either.
+func (p *Pass) lossyOnPurpose(port *fabric.Port, pfc baseline.Want[roce.PrioritySet]) bool {
+	if pfc.Source == baseline.Stated || pfc.Value != 0 {
+		return pfc.Value == 0
+	}
+	far, _ := p.Topo.Peer(port)
+	if priority, known := p.RoCEPriority(port); !known || priority == 0 || !pfc.Firm() || far.Port == nil {
+		return false
+	}
+	t := roceQueue(p.Baseline, far.Port)
+	return t.ECN.Has() && t.Lossless.Has() && !t.Lossless.Value
+}
+
+// nothingResent reports whether the NICs in the evidence sent all that they received, and none of them sent
+// anything again. A lost packet is always sent again, so their gaps can only be packets that changed order.
+func (p *Pass) nothingResent() bool {
+	const fewestHosts, unaccounted = 3, 0.01
+	var sent, received float64
+	hosts := map[*fabric.Device]bool{}
+	for _, port := range p.nics {
+		c := p.counters(port)
+		naks := c.Rise(counter.NAKs)
+		if !naks.Known || naks.Plus(c.Rise(counter.Timeouts)).Plus(c.Rise(counter.Retransmits)).N > 0 {
+			return false
+		}
+		sent, received, hosts[port.Device] = sent+c.Rise(counter.RDMATxBytes).N, received+c.Rise(counter.RDMARxBytes).N, true
+	}
+	return len(hosts) >= fewestHosts && received >= busyBytes && received-sent <= unaccounted*received
 }
 
 func (p *Pass) oldLosses(port *fabric.Port) {
