@@ -75,7 +75,7 @@ func TestCasesThatNeedMoreThanOneRule(t *testing.T) {
 		"gaps with nothing sent again":               {181, countersOnly, ""},
 		"a few damaged frames among few":             {184, full, "link-errors"},
 		"a missing NIC and its dark switch port":     {195, full, "device-missing"},
-		"oversize frames and no settings":            {156, countersOnly, "mtu-path"},
+		"oversize frames and no settings":            {172, countersOnly, "mtu-path"},
 	} {
 		o, err := score(t.Context(), c.seed)
 		if err != nil {
