@@ -32,6 +32,8 @@ const (
 	GPUs
 	// QueuePairs tells whether a device is in use. It asks the firmware about each one, so Usual leaves it out.
 	QueuePairs
+	// LinkState is the state and rate of each RDMA port, which Settings include.
+	LinkState
 
 	Usual = Settings | Counters | Jobs | Neighbors | GPUs
 )

@@ -42,6 +42,11 @@ func (t *task) port(hca, number string) (netdevs []string) {
 	t.files(folder, "state", "phys_state", "rate")
 	if t.Parts&Settings != 0 {
 		netdevs = t.gids(name, folder)
+	} else if t.Parts&LinkState != 0 {
+		for _, path := range []string{folder + "state", folder + "rate"} {
+			value := t.file(path)
+			t.keep(func(s *sheet) { s.files.File(path, value, t.origin(path, value)) })
+		}
 	}
 	if t.Parts&Counters != 0 {
 		t.portCounters(name, folder)
