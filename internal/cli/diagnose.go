@@ -28,9 +28,10 @@ func diagnoseCommand() *cobra.Command {
 		Long: "Rank the causes of a slow or failing job, each with its evidence and its fix.\n" +
 			"Evidence is files, folders, archives or - for a pipe. With none, and no -w or --job, this host is read.\n" +
 			"Over ssh it watches counters for 10s, unless --interval says otherwise.",
-		Example: "  rocectl diagnose --job 51877\n  rocectl diagnose evidence/ nccl.log\n  rocectl diagnose after/ --before before/ --interval 10s",
+		Example: "  rocectl diagnose --job 51877\n  rocectl diagnose evidence/ nccl.log\n  rocectl diagnose after/ --before before/ --interval 10s\n" +
+			"  rocectl diagnose --prometheus http://localhost:9090 --since 2h",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if evidence.live.overSSH() && len(evidence.before) == 0 && !cmd.Flags().Changed("interval") {
+			if evidence.live.overSSH() && !evidence.history.asked() && len(evidence.before) == 0 && !cmd.Flags().Changed("interval") {
 				evidence.interval = liveInterval
 			}
 			b, err := evidence.load(cmd, args)
@@ -43,6 +44,7 @@ func diagnoseCommand() *cobra.Command {
 			if doc.Assumptions, err = pricing.price(cmd, d); err != nil {
 				return err
 			}
+			doc.History = evidence.history.timeline
 			if err := output.report(cmd, doc); err != nil {
 				return err
 			}

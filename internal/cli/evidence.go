@@ -16,6 +16,7 @@ import (
 type evidenceFlags struct {
 	design   designFlag
 	live     liveFlags
+	history  historyFlags
 	before   []string
 	interval time.Duration
 }
@@ -25,13 +26,14 @@ func (f *evidenceFlags) add(cmd *cobra.Command) {
 	f.live.add(cmd)
 }
 
-// addSampling adds the flags for a second sample of counters.
+// addSampling adds the flags for a second sample of counters, and for a history of them.
 func (f *evidenceFlags) addSampling(cmd *cobra.Command) {
+	f.history.add(cmd)
 	cmd.Flags().StringArrayVar(&f.before, "before", nil, "`EVIDENCE` that holds an earlier sample of counters")
 	cmd.Flags().DurationVar(&f.interval, "interval", 0, "the time between two samples of counters: to wait on live devices, or since --before")
 }
 
-// gather reads the arguments and the live devices asked for: with neither, this host.
+// gather reads the arguments and the history or live devices asked for: with neither, this host.
 func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Design) (*fabric.Evidence, error) {
 	if f.interval < 0 {
 		return nil, errors.New("--interval must not be negative")
@@ -53,7 +55,13 @@ func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Desi
 		}
 		all.Add(saved)
 	}
-	if len(args) == 0 || f.live.asked() {
+	if f.history.asked() {
+		past, err := f.history.gather(cmd, &f.live, wait)
+		if err != nil {
+			return nil, err
+		}
+		all.Add(past)
+	} else if len(args) == 0 || f.live.asked() {
 		live, err := f.live.gather(cmd, d, wait)
 		if err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"rocectl/internal/diagnose"
 	"rocectl/internal/fabric"
+	"rocectl/internal/history"
 	"rocectl/internal/rules"
 	"rocectl/internal/twin/mirror"
 )
@@ -24,6 +25,7 @@ type Diagnosis struct {
 	RuledOut []diagnose.RuledOut `json:"ruled_out"`
 	// Assumptions are those of the twin, if the causes were priced.
 	Assumptions []mirror.Assumption `json:"assumptions,omitempty"`
+	History     *history.Timeline   `json:"history,omitzero"` // with --prometheus
 }
 
 // NewDiagnosis presents a diagnosis. Verbose text leaves nothing out.
@@ -44,6 +46,7 @@ func (d *Diagnosis) headline() string {
 // Print implements Document.
 func (d *Diagnosis) Print(p *Printer) {
 	p.Line(Strong.Of("%s", d.headline()))
+	d.printTimeline(p)
 	shown, _ := first(d.Check, d.Causes, fullCauses+briefCauses)
 	for i, c := range shown {
 		if i <= fullCauses || d.Verbose {

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/fabric"
+	"rocectl/internal/history"
+)
+
+// historyFlags take evidence from Prometheus, in place of running devices.
+type historyFlags struct {
+	url, since, until string
+	// timeline is set once the history has been read.
+	timeline *history.Timeline
+}
+
+func (f *historyFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.url, "prometheus", "", "read what rocectl serve exported from the Prometheus at `URL`; -w and --job then choose hosts there, without ssh")
+	flags.StringVar(&f.since, "since", "", "begin the history at `TIME`, as 2h, 14:05 or 2026-03-01T14:05:00Z (default: an hour before its end)")
+	flags.StringVar(&f.until, "until", "", "end the history at `TIME` (default: now)")
+}
+
+func (f *historyFlags) asked() bool { return f.url+f.since+f.until != "" }
+
+func (f *historyFlags) gather(cmd *cobra.Command, live *liveFlags, interval time.Duration) (e *fabric.Evidence, err error) {
+	switch {
+	case f.url == "":
+		return nil, errors.New("--since and --until need --prometheus URL")
+	case live.probe.Root != "" || live.switches || live.ssh.Sudo || len(live.devices) > 0 || interval != 0:
+		return nil, errors.New("--prometheus reads no running device, so it takes no --root, --switches, --sudo, --devices or --interval")
+	}
+	q := history.Query{Job: live.job}
+	if q.Range, err = history.ParseRange(f.since, f.until, time.Now()); err != nil {
+		return nil, err
+	}
+	if q.Hosts, _, err = (&liveFlags{hosts: live.hosts}).targets(cmd, nil); err != nil {
+		return nil, err
+	}
+	server, err := history.Dial(f.url, os.Getenv("ROCECTL_PROMETHEUS_TOKEN"), live.ssh.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	e, f.timeline, err = server.Read(cmd.Context(), q)
+	return e, err
+}

@@ -1,0 +1,151 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"rocectl/internal/fabric"
+)
+
+// busBandwidth is NCCL Inspector's gauge, in GB/s, without the communicators that stay inside one host.
+const busBandwidth = `nccl_bus_bandwidth_gbs{n_nodes!="1"}`
+
+// Slowdown is a lasting fall in a job's bus bandwidth.
+type Slowdown struct {
+	Job string `json:"job,omitzero"`
+	// EarlierJob is the job of the same shape, on the same hosts, that gave Before, if this one was slow from its start.
+	EarlierJob  string    `json:"earlier_job,omitzero"`
+	Collective  string    `json:"collective,omitzero"`
+	MessageSize string    `json:"message_size,omitzero"`
+	Hosts       []string  `json:"hosts,omitzero"`
+	NewHosts    []string  `json:"new_hosts,omitzero"` // those that EarlierJob did not have
+	Began       time.Time `json:"began"`
+	Ended       time.Time `json:"ended,omitzero"` // when it had recovered
+	Shape       Shape     `json:"shape"`
+	Before      Level     `json:"before"`
+	During      Level     `json:"during"`
+	LossPercent float64   `json:"loss_percent"`
+
+	during Range
+}
+
+func (s *Slowdown) cost() float64 {
+	return s.LossPercent * s.during.Until.Sub(s.during.Since).Seconds() * float64(max(len(s.Hosts), 1))
+}
+
+// operation is what must be the same for two bandwidths to be compared.
+type operation struct{ collective, size, ranks, nodes string }
+
+// stream is the bandwidth of one operation, in the job's slowest communicator.
+type stream struct {
+	times []time.Time
+	gbps  []float64
+}
+
+type job struct {
+	id string
+	Range
+	hosts   []string
+	streams map[operation]*stream
+}
+
+// jobs returns those with Inspector metrics in a range, the earliest first.
+func (s *Server) jobs(ctx context.Context, r Range) ([]*job, error) {
+	const by = "slurm_job_id, collective, message_size, nranks, n_nodes"
+	bandwidths, err := s.over(ctx, fmt.Sprintf("min by (%s) (avg by (%[1]s, comm_name) (%s > 0))", by, busBandwidth), r)
+	if err != nil || len(bandwidths) == 0 {
+		return nil, err
+	}
+	byID := map[string]*job{}
+	for _, series := range bandwidths {
+		st := new(stream)
+		for _, p := range series.Values {
+			if v := p.value; v > 0 && !math.IsInf(v, 0) {
+				st.times, st.gbps = append(st.times, p.time), append(st.gbps, v)
+			}
+		}
+		if len(st.times) == 0 {
+			continue
+		}
+		l, first, last := series.Labels, st.times[0], st.times[len(st.times)-1]
+		id := l["slurm_job_id"]
+		j := cmp.Or(byID[id], &job{id: id, Range: Range{first, last}, streams: map[operation]*stream{}})
+		byID[id], j.streams[operation{l["collective"], l["message_size"], l["nranks"], l["n_nodes"]}] = j, st
+		if first.Before(j.Since) {
+			j.Since = first
+		}
+		if last.After(j.Until) {
+			j.Until = last
+		}
+	}
+	members, err := s.at(ctx, fmt.Sprintf("group by (slurm_job_id, node, hostname) (last_over_time(%s[%s]))", busBandwidth, seconds(r.Until.Sub(r.Since))), r.Until)
+	for _, m := range members {
+		// The label is hostname up to NCCL 2.29.
+		if j, host := byID[m.Labels["slurm_job_id"]], cmp.Or(m.Labels["node"], m.Labels["hostname"]); j != nil && host != "" {
+			j.hosts = append(j.hosts, host)
+		}
+	}
+	for _, j := range byID {
+		slices.SortFunc(j.hosts, fabric.CompareNames)
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b *job) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.id, b.id)) }), err
+}
+
+// main returns the operation that bandwidth limits most: the fastest of those that run for most of the job.
+func (j *job) main() operation {
+	longest := 0
+	for _, st := range j.streams {
+		longest = max(longest, len(st.gbps))
+	}
+	rank := func(op operation) float64 {
+		if st := j.streams[op]; 2*len(st.gbps) > longest {
+			return levelOf(st.gbps).High
+		}
+		return 0
+	}
+	return slices.MaxFunc(slices.Collect(maps.Keys(j.streams)), func(a, b operation) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
+	})
+}
+
+// predecessor returns the last earlier job with the operation that ran on most of j's hosts, as before a restart; or nil.
+func (j *job) predecessor(jobs []*job, op operation) *job {
+	for _, earlier := range slices.Backward(jobs) {
+		if earlier.Since.Before(j.Since) && earlier.Until.Before(j.Until) && earlier.streams[op] != nil && 2*shared(j.hosts, earlier.hosts) > len(j.hosts) {
+			return earlier
+		}
+	}
+	return nil
+}
+
+// slowdown looks for a fall within the job, and else for one since its predecessor. It reports whether there was enough to judge.
+func (j *job) slowdown(jobs []*job) (slow *Slowdown, judged bool) {
+	op := j.main()
+	own := j.streams[op]
+	slow = &Slowdown{Job: j.id, Collective: op.collective, MessageSize: op.size, Hosts: j.hosts}
+	start, end := findFall(own.gbps)
+	before, judged := own.gbps[:start], len(own.gbps) >= 2*minPoints
+	if earlier := j.predecessor(jobs, op); end == 0 && earlier != nil {
+		before = earlier.streams[op].gbps
+		judged = judged || min(len(before), len(own.gbps)) >= minPoints
+		if isFall(before, own.gbps) {
+			end, slow.EarlierJob, slow.NewHosts = len(own.gbps), earlier.id, slices.DeleteFunc(slices.Clone(j.hosts), among(earlier.hosts))
+		}
+	}
+	if end == 0 {
+		return nil, judged
+	}
+	during := own.gbps[start:end]
+	slow.Began, slow.during = own.times[start], Range{own.times[start], own.times[end-1]}
+	if end < len(own.times) {
+		slow.Ended = own.times[end]
+	}
+	slow.Before, slow.During, slow.Shape = levelOf(before), levelOf(during), shapeOf(before, during)
+	slow.LossPercent = math.Round(1000*(1-mean(during)/mean(before))) / 10
+	return slow, true
+}
