@@ -31,6 +31,7 @@ func NewAt(tb testing.TB, root string, nics int) *Host {
 	h.WriteAll("proc/sys/kernel", "hostname", "gpu07", "osrelease", "6.8.0", "random/boot_id", "5f0c2f4e-8d1b-4b7a-9a51-0c3e7d2b6f10")
 	h.WriteAll("proc", "1/comm", "systemd", "2/comm", "kthreadd")
 	h.Write("sys/module/nvidia_peermem/version", "570.86.15")
+	h.Write("sys/bus/pci/drivers/mlx5_core/uevent", "")
 	h.sysctls("all")
 	for n := range nics {
 		h.nic(n)
