@@ -53,7 +53,8 @@ func (g *Guest) boot(kernel, initrd, commandLine string) error {
 		return fmt.Errorf("%s did not boot:\n%s", g.Name, g.lab.Log(g.Name))
 	}
 	// The harness keeps one connection open, as a key exchange is slow under emulation. rocectl makes its own.
-	if err := g.lab.Daemon(g.Name+"-ssh", append(g.ssh(), "-M", "-N")...); err != nil {
+	// sshd leaves the foreground before it listens, so the first attempts may be refused.
+	if err := g.lab.Daemon(g.Name+"-ssh", append(g.ssh(), "-M", "-N", "-o", "ConnectionAttempts=60")...); err != nil {
 		return err
 	}
 	if !await(func() bool { _, err := os.Stat(g.socket()); return err == nil }) {
