@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -13,14 +14,20 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"rocectl": main}) }
 
-// TestScripts runs testdata/script through the real program. $REPO is the repository's top folder.
+// TestScripts runs testdata/script through the real program. $REPO is the repository's top folder,
+// and $PROGRAM a binary file.
 func TestScripts(t *testing.T) {
 	root := testenv.Root(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
-		Setup:               func(e *testscript.Env) error { e.Setenv("REPO", root); return nil },
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(e *testscript.Env) error {
+			program, err := os.Executable()
+			e.Setenv("REPO", root)
+			e.Setenv("PROGRAM", program)
+			return err
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }
 

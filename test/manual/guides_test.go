@@ -1,0 +1,145 @@
+package manual
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"rocectl/internal/cli"
+	"rocectl/internal/fleet"
+	"rocectl/internal/testenv"
+)
+
+// pages returns the text of the README and of each page under docs and examples, by path.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	root := testenv.Root(t)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || filepath.Ext(path) != ".md" || strings.Contains(path, "testdata") {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		texts[path] = string(text)
+		return err
+	})
+	if err != nil || len(texts) == 0 {
+		t.Fatal("no pages: ", err)
+	}
+	return texts
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
+	for path, text := range pages(t) {
+		for _, m := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), m[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}
+
+var (
+	fence   = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
+	command = regexp.MustCompile(`(?m)^(?:\$ )?(?:rocectl|go run \./cmd/rocectl) ([^#|>\n]*)`)
+	word    = regexp.MustCompile(`'[^']*'|\S+`)
+)
+
+// commandsOf returns the arguments of each line, in a block with no language or sh, that begins with rocectl.
+func commandsOf(text string) (all [][]string) {
+	for _, block := range fence.FindAllStringSubmatch(text, -1) {
+		if block[1] != "" && block[1] != "sh" {
+			continue
+		}
+		for _, line := range command.FindAllStringSubmatch(strings.ReplaceAll(block[2], "\\\n", " "), -1) {
+			args := word.FindAllString(line[1], -1)
+			for i := range args {
+				args[i] = strings.Trim(args[i], "'")
+			}
+			all = append(all, args)
+		}
+	}
+	return all
+}
+
+// needsCluster reports whether a command reads or changes live devices, or a path outside the folder that it is run in.
+func needsCluster(args []string) bool {
+	return slices.Contains([]string{"apply", "rollback", "preflight", "serve", "test"}, args[0]) || len(args) == 1 && args[0] == "check" ||
+		slices.ContainsFunc(args, func(arg string) bool {
+			return slices.Contains([]string{"-w", "--job", "--switches", "--prometheus"}, arg) || filepath.IsAbs(arg)
+		})
+}
+
+// TestCommandsRun runs each command that needs no cluster, and checks the flags of the rest.
+func TestCommandsRun(t *testing.T) {
+	all := pages(t)
+	t.Chdir(workspace(t))
+	ran := map[string]bool{}
+	for path, text := range all {
+		for _, args := range commandsOf(text) {
+			line := strings.Join(args, " ")
+			if ran[line] {
+				continue
+			}
+			if ran[line] = true; needsCluster(args) {
+				cmd, rest, err := cli.Root().Find(args)
+				if err == nil {
+					err = cmd.ParseFlags(rest)
+				}
+				if err != nil {
+					t.Errorf("%s: rocectl %s: %v", path, line, err)
+				}
+				continue
+			}
+			var stdout, stderr bytes.Buffer
+			if code := cli.Run(t.Context(), args, strings.NewReader(""), &stdout, &stderr); code == 2 || stdout.Len() == 0 && !slices.Contains(args, "-o") {
+				t.Errorf("%s: rocectl %s: exit %d: %s", path, line, code, &stderr)
+			}
+		}
+	}
+	if len(ran) < 20 {
+		t.Errorf("only %d commands were found", len(ran))
+	}
+}
+
+// workspace returns a folder with the examples, and with the files that the guides speak of.
+func workspace(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	spec := fleet.ReimagedNode
+	spec.HostsOnly, spec.Spines, spec.Hosts, spec.FirstHost = false, 1, 4, 15
+	f, err := fleet.New(spec)
+	if err == nil {
+		err = f.Save(dir)
+	}
+	if err == nil {
+		err = os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(testenv.Root(t), "examples")))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"monday.jsonl", "slow.jsonl"} {
+		var out bytes.Buffer
+		if code := cli.Run(t.Context(), []string{"collect", filepath.Join(dir, "evidence"), "-o", filepath.Join(dir, name)}, nil, &out, &out); code != 0 {
+			t.Fatal(&out)
+		}
+	}
+	return dir
+}
+
+func TestReadmeShowsTheDemo(t *testing.T) {
+	var demo bytes.Buffer
+	cli.Run(t.Context(), []string{"demo"}, nil, &demo, &demo)
+	shown := fence.FindAllStringSubmatch(pages(t)[filepath.Join(testenv.Root(t), "README.md")], -1)[1][2]
+	for line := range strings.Lines(shown) {
+		if strings.TrimSpace(line) != "..." && !strings.Contains(demo.String(), line) {
+			t.Errorf("the demo does not print %q", line)
+		}
+	}
+}
