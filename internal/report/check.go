@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -199,7 +200,11 @@ func (c *Check) printUnknown(p *Printer) {
 	if len(needs) == 0 {
 		return
 	}
-	slices.SortStableFunc(needs, func(a, b render.Need) int { return len(ids[b]) - len(ids[a]) })
+	// The most telling commands come first.
+	telling := []render.Need{render.NeedMTU, render.NeedGIDs, render.NeedCounters, render.NeedClass, render.NeedConfig, render.NeedQoS}
+	slices.SortStableFunc(needs, func(a, b render.Need) int {
+		return cmp.Or(slices.Index(telling, b)-slices.Index(telling, a), len(ids[b])-len(ids[a]))
+	})
 	shown, more := first(c, needs, maxUnknown)
 	p.Line()
 	p.Line(Strong.Of("Not checked, for want of evidence:"))

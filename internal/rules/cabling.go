@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"fmt"
+	"cmp"
 	"net"
 	"slices"
 	"strconv"
@@ -145,7 +145,7 @@ var oversubscribed = &Rule{
 	ID: "oversubscribed", Severity: Warning, Summary: "has less capacity up than down",
 	Topic: "oversubscription",
 	Doc: `A switch whose working uplinks carry less than its downlinks limits traffic that leaves it.
-It is judged only if the speed and direction of each cabled port are known. A switch that is as its cabling plan says is silent, whatever the ratio.`,
+It is judged only if the speed and direction of each cabled port are known. The design's cabling.oversubscription allows a ratio above 1.`,
 	Explains: []Symptom{Paused, Slow},
 	Check: func(p *Pass) {
 		for _, d := range p.Snapshot.Devices {
@@ -159,18 +159,11 @@ It is judged only if the speed and direction of each cabled port are known. A sw
 func (p *Pass) capacity(d *fabric.Device) {
 	capacity := map[topo.Direction]roce.Speed{}
 	var origins []*fabric.Origin
-	planned, whole := false, true
 	for _, port := range d.Ports() {
-		_, cabled := p.Topo.Peer(port)
-		_, inPlan := p.Topo.Planned(port)
-		if planned = planned || inPlan; !cabled || port.Wire.Type.Value == fabric.Bond {
+		if _, cabled := p.Topo.Peer(port); !cabled || port.IsDown() || port.Wire.Type.Value == fabric.Bond || fabric.IsManagementPort(port.Name) {
 			continue
 		}
 		facing := p.Topo.Facing(port)
-		if port.IsDown() {
-			whole = whole && facing != topo.Up
-			continue
-		}
 		if facing == topo.Unsure || !port.Speed().Has() {
 			return
 		}
@@ -179,9 +172,13 @@ func (p *Pass) capacity(d *fabric.Device) {
 		}
 		capacity[facing] += port.Speed().Value
 	}
-	if p.checked++; capacity[topo.Up] > 0 && capacity[topo.Down] > capacity[topo.Up] && (!planned || !whole) {
-		ratio := fmt.Sprintf("%.2g:1", float64(capacity[topo.Down])/float64(capacity[topo.Up]))
-		p.reportAt(d.Place(), "downlinks outweigh working uplinks").detail("%s down, %s up (%s)", capacity[topo.Down], capacity[topo.Up], ratio).
+	allowed := 1.0
+	if p.Design != nil && p.Design.Cabling != nil {
+		allowed = cmp.Or(p.Design.Cabling.Oversubscription, allowed)
+	}
+	p.checked++
+	if ratio := float64(capacity[topo.Down]) / float64(capacity[topo.Up]); capacity[topo.Up] > 0 && ratio > allowed {
+		p.reportAt(d.Place(), "downlinks outweigh working uplinks").detail("%s down, %s up (%.3g:1)", capacity[topo.Down], capacity[topo.Up], ratio).
 			because(origins...).advise(render.Advice("restore or add uplinks, or keep each job under one switch"))
 	}
 }

@@ -128,7 +128,7 @@ var hostFixtures = []fixture{
 		f.Cable("h4:mlx5_0", "l1:swp2")
 	}},
 	{"oversubscribed", "an uplink down", "warning l0", "", func(f *Fabric) { f.Wire("l0:swp5").Up = Is(false) }},
-	{"oversubscribed", "as planned", "", "", func(f *Fabric) { f.PlanAsCabled(); f.Wire("l0:swp5").Speed.Value /= 2 }},
+	{"oversubscribed", "as designed", "", "cabling: {oversubscription: 2}", func(f *Fabric) { f.Wire("l0:swp5").Up = Is(false) }},
 }
 
 func swapRails(f *Fabric) {
