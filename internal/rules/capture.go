@@ -277,7 +277,9 @@ func capturedLoss(p *Pass, w *wire) {
 		}
 		// A capture of one direction holds NAKs without the data that they concern.
 		n, quote := w.sum(s, "sequence NAKs", func(f *fabric.Flow) int64 { return f.Sent.SequenceNAKs })
-		if n > 0 && !slices.ContainsFunc(w.Flows, func(f fabric.Flow) bool { return f.Dst == s.address && f.Answered != nil && f.Answered.SequenceNAKs > 0 }) {
+		if n > 0 && !slices.ContainsFunc(w.Flows, func(f fabric.Flow) bool {
+			return f.Dst == s.address && f.Answered != nil && f.Answered.SequenceNAKs > 0
+		}) {
 			p.reportAddress(s.address, "packets sent to it are lost").detail("%s", Count(int(n), "NAK")).because(quote).weigh(receiverWeight * float64(n)).advise(findTheDrop)
 		}
 	}

@@ -129,12 +129,23 @@ func (p *Pass) marksLate(port *fabric.Port) (late, known bool) {
 	return known && t.Lossless.Value && begin >= bound.Value, known
 }
 
+var pauseThresholds = baseline.Of(func(port *fabric.Port) fabric.Fact[roce.Bytes] { return port.Wire.QoS.PauseAt }).Positional()
+
+// marksInIncast reports whether a port that pauses first may be meant so: like ports do the same, and its queue
+// reaches the marking depth once a few ingress ports fill it, each up to its own threshold.
+func (p *Pass) marksInIncast(port *fabric.Port) bool {
+	const fewPorts = 4
+	curve, pauseAt := roceQueue(p.Baseline, port).ECN.Value, port.Wire.QoS.PauseAt.Value
+	begin, _ := curve.Min.Bytes(port.Speed().Value)
+	return begin < fewPorts*pauseAt && curves.Want(p.Baseline, port).Value == curve && pauseThresholds.Want(p.Baseline, port).Value == pauseAt
+}
+
 var ecnAfterPFC = &Rule{
 	ID: "ecn-after-pfc", Severity: Error, Summary: "pauses before it marks",
 	Topic: "ECN", Clear: "every port marks before it pauses",
 	Doc: `The order must be mark, pause, drop. If a port pauses first, senders never learn to slow down, and the pause stops flows that are not at fault.
 The depth at which marking begins is compared with the port's fixed pause threshold or, where that is dynamic, with the lossless pool that bounds it.
-A pause threshold above the pool means that the port drops before it pauses.`,
+It is a warning if like ports are set alike and four senders together would reach the marking depth. A pause threshold above the pool means that the port drops before it pauses.`,
 	Signature: Paused, Explains: ofCongestion,
 	Check: func(p *Pass) {
 		for _, port := range p.switches {
@@ -149,6 +160,7 @@ A pause threshold above the pool means that the port drops before it pauses.`,
 			}
 			if p.checked++; late {
 				h := p.report(port, "marking begins at %s, but the port pauses by %s", t.ECN.Value.Min, bound.Value).because(t.ECN.Origin, bound.Origin)
+				h.errorIf(!p.marksInIncast(port))
 				if begin, _ := p.wantedCurve(port).Min.Bytes(port.Speed().Value); begin < bound.Value {
 					h.change(fabric.SetECN(port, t.Queue.Value, p.wantedCurve(port)))
 				} else {

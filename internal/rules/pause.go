@@ -19,6 +19,9 @@ const (
 	// From oddPause, a NIC storms if it pauses oddPauseFactor times as long as the median NIC.
 	oddPause       = 0.2
 	oddPauseFactor = 10
+	// Where the time is not counted, it takes stormFrames, and stormFrameFactor times the median NIC's.
+	stormFrames      = 50_000
+	stormFrameFactor = 50
 	// stalled is the share of its line rate below which a port moves nothing to speak of.
 	stalled = 0.02
 )
@@ -85,7 +88,7 @@ var pauseStorm = &Rule{
 	ID: "pause-storm", Severity: Error, Summary: "storms the fabric with pauses",
 	Topic: "traffic", Clear: "no NIC paused its switch for long",
 	Doc: `A NIC that cannot drain its buffer, as when its PCIe or its host stalls, pauses its leaf without end, and the pauses spread to ports that never talk to it.
-It fires on a NIC that pauses for half of the time, or for 20% and ten times as long as the median NIC, or whose own storm counters rise.
+It fires on a NIC that pauses for half of the time, or for 20% and ten times as long as the median NIC, or whose own storm counters rise. Where the time is unknown, it takes 50,000 frames and 50 times the median.
 The switch's side is enough to name it: a port that faces a host and is paused as long, or whose watchdog fires.`,
 	Shows: Storm, Locates: true, Explains: append([]Symptom{Paused}, ofDrops...),
 	Check: func(p *Pass) {
@@ -99,7 +102,7 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 		if len(shares) > 2 {
 			bar = min(bar, max(oddPause, oddPauseFactor*median(shares)))
 		}
-		storms := map[fabric.Place]*Hit{}
+		storms, usual := map[fabric.Place]*Hit{}, p.usualPauseFrames()
 		for _, port := range p.nics {
 			c := p.counters(port)
 			held, events := timeShare(port, c.Rise(counter.TxPauseTime)), c.Rise(counter.StormWarnings).Plus(c.Rise(counter.StormErrors))
@@ -108,12 +111,27 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 				storms[port.Place()] = storm(p.report(port, stormMessage), held.share, held.Origins()).detail("%s of the time", percent(held.share))
 			} else if events.N > 0 {
 				storms[port.Place()] = storm(p.report(port, stormMessage), stormPause, events.Origins()).detail("%s", rate(events, "stalls"))
+			} else if frames := c.Rise(counter.TxPauses); !held.Known && len(usual) > 2 && frames.N >= max(stormFrames, stormFrameFactor*usual[len(usual)/2]) {
+				storms[port.Place()] = storm(p.report(port, stormMessage), stormPause, frames.Origins()).
+					detail("%s, against a median of %.0f in all", rate(frames, "pause frames"), usual[len(usual)/2])
 			}
 		}
 		for _, port := range p.switches {
 			p.stormFromSwitch(port, storms)
 		}
 	},
+}
+
+// usualPauseFrames returns, in order, how many pause frames each NIC sent.
+func (p *Pass) usualPauseFrames() []float64 {
+	var all []float64
+	for _, port := range p.nics {
+		if frames := p.counters(port).Rise(counter.TxPauses); frames.Known {
+			all = append(all, frames.N)
+		}
+	}
+	slices.Sort(all)
+	return all
 }
 
 const stormMessage = "it keeps its switch port paused"

@@ -42,6 +42,7 @@ No PFC anywhere and no design is one warning, as a fabric may be lossy on purpos
 			ahead(p, port, "PFC", got, want)
 			switch far, _ := p.farPFC(port); {
 			case !got.Has():
+			case wanted&got.Value != 0 && !want.Firm(): // one switch may give its ports several sets, and RoCE's priority is unknown
 			case wanted&^got.Value != 0:
 				against(p.report(port, "PFC is on for %s, not %s", priorities(got.Value), priorities(wanted)).because(got.Origin), want).
 					from(FactoryQoS, got.Value == 0).change(fabric.SetPFC(port, want.Value))

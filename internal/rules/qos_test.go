@@ -89,6 +89,9 @@ var qosFixtures = []fixture{
 	{"ecn-off", "another priority", "", "", func(f *Fabric) { f.Wire(nic).Congestion.React.Set(0, false, At) }},
 	{"ecn-off", "Spectrum-X", "", "profile: spectrum-x", func(f *Fabric) { f.Wire(nic).Congestion.React.Set(3, false, At) }},
 	{"ecn-after-pfc", "above the pause threshold", "error l0:swp1", "", curve(3*roce.MiB, 4*roce.MiB)},
+	{"ecn-after-pfc", "a little above, everywhere", "warning l[0-1]:swp[1-6] s[0-1]:swp[1-2]", "", func(f *Fabric) {
+		everyWire(f, func(i *fabric.Interface) { i.QoS.PauseAt.Value = 75_000 })
+	}},
 	{"ecn-after-pfc", "only the maximum is", "", "", curve(150_000, 4*roce.MiB)},
 	{"ecn-threshold", "far too early", "error l0:swp1", "", curve(5_000, 20_000)},
 	{"ecn-threshold", "against the design", "error l0:swp1", "profile: lossless\nqos: {ecn: {min: 150000}}", curve(200_000, 1_500_000)},

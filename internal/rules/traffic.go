@@ -118,6 +118,8 @@ const (
 	ruinousLoss  = 1e-2
 	burstLoss    = 1e-1 // what bursts can cost a lossy fabric before its congestion control has slowed them
 	minLosses    = 10
+	// outlier is how many times the median a count must be to stand out among NICs.
+	outlier = 20
 	// A gap shows at the receiver whoever lost the packet, so it says less of the port than a sender's NAK does.
 	receiverWeight = 0.4
 )
@@ -125,15 +127,30 @@ const (
 // losses is what a NIC saw of packets that went missing.
 type losses struct{ resent, gaps, discards counter.Amount }
 
-func (p *Pass) lossesAt(port *fabric.Port, of func(counter.Role) counter.Amount) losses {
+func lossesOf(of func(counter.Role) counter.Amount) losses {
 	l := losses{resent: larger(of(counter.NAKs).Plus(of(counter.Timeouts)), of(counter.Retransmits)), gaps: of(counter.SequenceGaps)}
 	if l.gaps.N > 0 { // discards cover every priority, and count only beside gaps in RoCE
 		l.discards = of(counter.RxDiscards)
 	}
-	if p.Adaptive(port) { // packets out of order are normal there, and only what timed out was lost
-		l.resent, l.gaps = of(counter.Timeouts), counter.Amount{}
-	}
 	return l
+}
+
+// reordering returns what is normal on a fabric that delivers packets out of order. It is seen to if most NICs of
+// several hosts count gaps that next to no sender answers. usual is the median of what NICs send again.
+func (p *Pass) reordering() (seen bool, usual float64) {
+	var resent []float64
+	var gaps, naks float64
+	gapped, hosts := 0, map[*fabric.Device]bool{}
+	for _, port := range p.nics {
+		c := p.counters(port)
+		if l := lossesOf(c.Rise); l.resent.Known {
+			resent, gaps, naks = append(resent, l.resent.N), gaps+l.gaps.N, naks+c.Rise(counter.NAKs).N
+			if l.gaps.N >= minLosses {
+				gapped, hosts[port.Device] = gapped+1, true
+			}
+		}
+	}
+	return len(hosts) > 1 && 2*gapped > len(resent) && naks < gaps/100, median(resent)
 }
 
 func (l losses) events() float64 { return max(l.resent.N, l.gaps.N, l.discards.N) }
@@ -158,14 +175,21 @@ var trafficLoss = &Rule{
 	Doc: `After a loss RoCE sends again everything from the missing packet on, so one packet in a thousand can halve the rate.
 Senders count NAKs, timeouts and retransmits; receivers count gaps. It fires at 10 events and one packet in a million between two samples, or one in ten thousand without PFC.
 On a fabric that is lossy on purpose it is a warning below one in a hundred, or one in ten while CNPs outnumber the losses.
-With adaptive routing, gaps and NAKs are normal and only timeouts count. Gaps are a warning, too, if every sender is in the evidence and none sent anything again.
+With adaptive routing, known or seen in gaps everywhere that no sender answers, only timeouts count, and retransmits at 20 times the median.
+Gaps are a warning, too, if every sender is in the evidence and none sent anything again.
 Lifetime totals are no cause; with all traffic in priority 0 they are a suspicion.`,
 	Shows: Loss, Explains: []Symptom{Retry, Hang, Slow},
 	Check: func(p *Pass) {
-		reordering := p.nothingResent()
+		nothingLost := p.nothingResent()
+		reordered, usual := p.reordering()
 		for _, port := range p.nics {
 			c := p.counters(port)
-			l := p.lossesAt(port, c.Rise)
+			l := lossesOf(c.Rise)
+			if reordered || p.Adaptive(port) { // gaps are normal there, and so are some retransmits that no timeout caused
+				if l.gaps = (counter.Amount{}); l.resent.N < outlier*max(usual, losslessLoss*packets(c)) {
+					l.resent = c.Rise(counter.Timeouts)
+				}
+			}
 			measured := l.resent.Known || l.gaps.Known
 			if p.has(port, l.events() > 0 || measured && p.busy(port), render.NeedCounters); !measured {
 				p.oldLosses(port)
@@ -184,7 +208,7 @@ Lifetime totals are no cause; with all traffic in priority 0 they are a suspicio
 				tolerated = burstLoss
 			}
 			if l.events() >= minLosses && share >= bar {
-				harmless := share < tolerated && p.lossyOnPurpose(port, want) || reordering && l.discards.N == 0
+				harmless := share < tolerated && p.lossyOnPurpose(port, want) || nothingLost && l.discards.N == 0
 				p.report(port, "packets are lost").detail("%s", l).because(l.origins()...).
 					weigh(max(l.resent.N, l.discards.N, receiverWeight*l.gaps.N)).errorIf(!harmless).
 					next("mlnx_qos -i %s; the settings and drop counters of its switch port", netdevWord(port)).
@@ -227,9 +251,9 @@ func (p *Pass) nothingResent() bool {
 
 func (p *Pass) oldLosses(port *fabric.Port) {
 	c := p.counters(port)
-	l := p.lossesAt(port, c.Total)
+	l := lossesOf(c.Total)
 	main, most, all := mainPriority(c.TotalAt)
-	if l.events() >= 10*minLosses && main == 0 && most.N >= busyBytes && most.N >= 0.99*all.N && !p.Direct(port) {
+	if l.events() >= 10*minLosses && main == 0 && most.N >= busyBytes && most.N >= 0.99*all.N && !p.Direct(port) && !p.Adaptive(port) {
 		p.report(port, "packets have been lost since boot, and all traffic is in priority 0").detail("%s", l).because(l.origins()...).because(most.Origins()...).
 			errorIf(false).suspect(true).advise(sampleAgain).
 			next("mlnx_qos -i %s", netdevWord(port)).next("%s", render.NeedCounters).next("the switch's PFC and ECN settings")

@@ -33,12 +33,23 @@ var trafficFixtures = []fixture{
 	{"traffic-loss", "NAKs", "error " + nic, "", rise(nic, "packet_seq_err", 5000)},
 	{"traffic-loss", "a handful", "", "", rise(nic, "packet_seq_err", 20)},
 	{"traffic-loss", "out of order on Spectrum-X", "", "profile: spectrum-x", rise(nic, "out_of_sequence", 1e7)},
+	{"traffic-loss", "an outlier on Spectrum-X", "error " + nic, "profile: spectrum-x", rise(nic, "roce_adp_retrans", 1e6)},
+	{"traffic-loss", "gaps everywhere and no NAK", "", "", func(f *Fabric) { f.NICs(func(at string) { f.Rise(at, "out_of_sequence", 1e7) }) }},
 	{"traffic-no-cnp", "marks unanswered", "error " + nic, "", rise(nic, "np_cnp_sent", 0)},
 	{"traffic-no-cnp", "CNPs ignored", "error " + nic, "", rise(nic, "rp_cnp_ignored", 1e5)},
 	{"traffic-no-cnp", "rate-limited", "", "", rise(nic, "np_cnp_sent", 50)},
 	{"pause-heavy", "40%", "error " + nic, "", rise(nic, "rx_prio3_pause_duration", 4e6)},
 	{"pause-heavy", "8%", "", "", rise(nic, "rx_prio3_pause_duration", 8e5)},
 	{"pause-storm", "at the NIC", "error " + nic, "", rise(nic, "tx_prio3_pause_duration", 9e6)},
+	{"pause-storm", "frames, with no clock", "error " + nic, "", func(f *Fabric) {
+		f.NICs(func(at string) {
+			f.Rise(at, "tx_prio3_pause", 800)
+			for i := range f.Wire(at).Samples {
+				f.Wire(at).Samples[i].At = fabric.Moment{Step: i}
+			}
+		})
+		f.Rise(nic, "tx_prio3_pause", 240_000)
+	}},
 	{"pause-storm", "from the switch alone", "error " + nic, "", freeze("l1:swp2")},
 	{"pause-storm", "a victim", "", "", func(f *Fabric) { f.Rise(nic, "rx_prio3_pause_duration", 9e6); freeze("s0:swp2")(f) }},
 	{"pause-deadlock", "a cycle", "error l0:swp5 l1:swp6 s0:swp2 s1:swp1", "", freeze("l0:swp5", "s0:swp2", "l1:swp6", "s1:swp1")},
