@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rocectl/internal/preflight"
+	"rocectl/internal/remote"
+	"rocectl/internal/report"
+)
+
+func init() { commands = append(commands, preflightCommand) }
+
+// preflightTimeout bounds the check of this host, and then its talk with Slurm. Both fit the minute that a health check has.
+const preflightTimeout = 10 * time.Second
+
+type preflightFlags struct {
+	design         designFlag
+	live           liveFlags
+	output         outputFlags
+	slurm          preflight.Slurm
+	host           string
+	timeout        time.Duration
+	enforce, drain bool
+}
+
+func preflightCommand() *cobra.Command {
+	var f preflightFlags
+	cmd := &cobra.Command{
+		Use: "preflight -d FILE", GroupID: groupFix, Short: "Say in one line whether this host may take a job",
+		Long: "Preflight holds this host's own settings and links to the design. It only reports until given --enforce or --drain.\n" +
+			"It exits 1 for an error found under --enforce, and otherwise 0, even when it cannot run: a failed Slurm Prolog drains its node.",
+		Example: "  rocectl preflight -d fabric.yaml -w 'su[1-8]-n[01-32]'\n  rocectl preflight -d /etc/rocectl/fabric.yaml --drain --max-drained 8",
+		RunE:    f.run,
+	}
+	f.design.add(cmd)
+	f.output.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.enforce, "enforce", false, "exit 1 if the host fails")
+	flags.BoolVar(&f.drain, "drain", false, "drain the node in Slurm if it fails, and resume it once it passes")
+	flags.BoolVar(&f.slurm.Resume, "resume", true, "with --drain, resume a passing node that preflight had drained; --resume=false leaves that to you")
+	flags.TextVar(&f.slurm.Cap, "max-drained", preflight.Cap{N: 5, Percent: true}, "drain no node while preflight has `N` drained: a number, or a percentage of the cluster")
+	flags.StringVar(&f.host, "host", "", "this host's `NAME` in the design, if not its own, as in a pod")
+	flags.StringVar(&f.live.probe.Root, "root", "", "read this host's sys and proc under `DIR`")
+	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long (default 10s; with -w, 1m for each host)")
+	flags.StringArrayVarP(&f.live.hosts, "hosts", "w", nil, "list which hosts in `HOSTLIST` would fail, read over ssh")
+	flags.BoolVar(&f.live.ssh.Sudo, "sudo", false, "use sudo on the hosts, to see all that root's preflight would")
+	flags.IntVar(&f.live.ssh.Fanout, "fanout", remote.DefaultFanout, "keep at most `N` ssh connections open")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		f.output.path = ""
+		return f.conclude(cmd, preflight.NotChecked(f.name(), fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())))
+	})
+	return cmd
+}
+
+func (f *preflightFlags) name() string { return cmp.Or(f.host, f.live.probe.Hostname()) }
+
+func (f *preflightFlags) usage(args []string) error {
+	overSSH := len(f.live.hosts) > 0
+	switch {
+	case len(args) > 0:
+		return errors.New("preflight takes no evidence: `rocectl check` does")
+	case overSSH && (f.drain || f.host != "" || f.live.probe.Root != ""):
+		return errors.New("-w only lists who would fail; it cannot be used with --drain, --host or --root")
+	case f.timeout < 0 || f.live.ssh.Fanout < 1:
+		return errors.New("--timeout and --fanout must be above 0")
+	}
+	return nil
+}
+
+// run returns no error but exitFound.
+func (f *preflightFlags) run(cmd *cobra.Command, args []string) error {
+	defer func() {
+		if cause := recover(); cause != nil {
+			notef(cmd, "internal error: %v", cause)
+		}
+	}()
+	outliveSession()
+	err := f.usage(args)
+	if err == nil && len(f.live.hosts) > 0 {
+		if err = f.listFleet(cmd); err == nil || errors.Is(err, exitFound) {
+			return err
+		}
+	}
+	if err != nil {
+		return f.conclude(cmd, preflight.NotChecked(f.name(), err))
+	}
+	limit := cmp.Or(f.timeout, preflightTimeout)
+	within := func() (context.Context, context.CancelFunc) {
+		return context.WithTimeoutCause(cmd.Context(), limit, fmt.Errorf("timeout: no answer within %s", limit))
+	}
+	ctx, cancel := within()
+	defer cancel()
+	v := f.check(ctx, limit)
+	if f.drain {
+		ctx, cancel := within()
+		defer cancel()
+		short, _, _ := strings.Cut(v.Host, ".")
+		f.slurm.Node = cmp.Or(os.Getenv("SLURMD_NODENAME"), short)
+		v.Drain = f.slurm.Follow(ctx, v)
+	}
+	return f.conclude(cmd, v)
+}
+
+// check leaves its work behind when ctx ends: a design on a dead file server blocks as a dead NIC does.
+func (f *preflightFlags) check(ctx context.Context, limit time.Duration) *preflight.Verdict {
+	host, answer := f.name(), make(chan *preflight.Verdict, 1)
+	p := f.live.probe
+	p.Timeout = limit - limit/10 // so that the probe can name the device that hangs
+	go func() {
+		answer <- preflight.Guarded(host, func() *preflight.Verdict {
+			d, err := f.design.require()
+			if err != nil {
+				return preflight.NotChecked(host, err)
+			}
+			return preflight.Local(ctx, p, host, d)
+		})
+	}()
+	select {
+	case v := <-answer:
+		return v
+	case <-ctx.Done():
+		return preflight.NotChecked(host, context.Cause(ctx))
+	}
+}
+
+// conclude reports a verdict. At the cap a host is let through, as a Prolog that failed would drain it all the same.
+func (f *preflightFlags) conclude(cmd *cobra.Command, v *preflight.Verdict) error {
+	if v.Status == preflight.Unknown {
+		notef(cmd, "preflight could not run, and lets the host through: %s", v.Reason)
+	}
+	if v.Drain != nil && v.Drain.Action == preflight.Failed {
+		notef(cmd, "%s", v.Drain.Text)
+	}
+	f.write(cmd, &report.Preflight{Verdict: v})
+	if f.enforce && v.Status == preflight.Fail && (v.Drain == nil || v.Drain.Action != preflight.Capped) {
+		return exitFound
+	}
+	return nil
+}
+
+func (f *preflightFlags) write(cmd *cobra.Command, doc report.Document) {
+	if err := f.output.report(cmd, doc); err != nil {
+		notef(cmd, "%v", err)
+	}
+}
+
+func (f *preflightFlags) listFleet(cmd *cobra.Command) error {
+	d, err := f.design.require()
+	if err != nil {
+		return err
+	}
+	hosts, _, err := f.live.targets(cmd, d)
+	if err != nil {
+		return err
+	}
+	f.live.ssh.Timeout = f.timeout
+	verdicts := preflight.Fleet(cmd.Context(), f.live.ssh, hosts, d)
+	f.write(cmd, &report.PreflightFleet{Hosts: verdicts})
+	if f.enforce && slices.ContainsFunc(verdicts, func(v *preflight.Verdict) bool { return v.Status == preflight.Fail }) {
+		return exitFound
+	}
+	return nil
+}
