@@ -66,6 +66,7 @@ func (f *evidenceFlags) namesFabric(cmd *cobra.Command, args []string) bool {
 		_, _ = io.CopyN(&start, file, head) // likewise
 	}
 	text := bytes.ReplaceAll(start.Bytes(), []byte{0}, nil) // as UTF-16 has between letters
+	text = bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'})
 	return len(bytes.TrimSpace(text)) > 0 && (fabric.IsSnapshot(text) || !scenarioStart.Match(text))
 }
 

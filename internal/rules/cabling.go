@@ -100,7 +100,9 @@ A leaf belongs to a rail if at least two, and two thirds, of its NICs do. The ra
 	Check: func(p *Pass) {
 		byLeaf := map[string]map[string]int{}
 		rails := map[*fabric.Device][]string{}
-		for _, port := range p.nicWires {
+		// A netdev that is not known to belong to an RDMA device has no name to compare.
+		nics := slices.DeleteFunc(slices.Clone(p.nicWires), func(port *fabric.Port) bool { return !port.IsRDMA() && len(port.Device.RDMA)+len(port.Device.HCAs) > 0 })
+		for _, port := range nics {
 			rails[port.Device] = append(rails[port.Device], p.railOf(port))
 			if far, heard := p.Topo.Seen(port); heard {
 				if byLeaf[far.Place.Device] == nil {
@@ -109,7 +111,7 @@ A leaf belongs to a rail if at least two, and two thirds, of its NICs do. The ra
 				byLeaf[far.Place.Device][p.railOf(port)]++
 			}
 		}
-		for _, port := range p.nicWires {
+		for _, port := range nics {
 			far, heard := p.Topo.Seen(port)
 			if !heard {
 				p.lackAt(port, render.NeedNeighbors)
