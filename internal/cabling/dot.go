@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	maxPreamble = 500 // lines of comment or title above a plan
-	maxNesting  = 32  // of subgraphs
+	maxPreamble  = 500 // lines of comment or title above a plan
+	maxNesting   = 32  // of subgraphs
+	maxPlainName = 256
 )
 
 var (
@@ -100,7 +101,7 @@ func parseDOT(b *source.Block) ([]*fabric.Cable, error) {
 func edgeLines(text string, lines []source.Line) ([]int, error) {
 	var found []int
 	var depth, row, counted int
-	for _, span := range landmarks.FindAllStringIndex(text, -1) {
+	for span := nextLandmark(text, 0); span != nil; span = nextLandmark(text, span[1]) {
 		row, counted = row+strings.Count(text[counted:span[0]], "\n"), span[0]
 		switch text[span[0]:span[1]] {
 		case "--", "->":
@@ -114,6 +115,29 @@ func edgeLines(text string, lines []source.Line) ([]int, error) {
 		}
 	}
 	return found, nil
+}
+
+// nextLandmark returns the span of the first landmark from a position on, or nil.
+// It passes over plain names itself: they are most of a plan, and the pattern is slow.
+func nextLandmark(text string, from int) []int {
+	for {
+		rest := strings.TrimLeft(text[from:], " \t\n:;")
+		from = len(text) - len(rest)
+		if strings.HasPrefix(rest, "--") {
+			return []int{from, from + len("--")}
+		}
+		inside, quoted := strings.CutPrefix(rest, `"`)
+		name, _, closed := strings.Cut(inside[:min(len(inside), maxPlainName)], `"`)
+		if !quoted || !closed || strings.Contains(name, `\`) {
+			break
+		}
+		from += len(name) + len(`""`)
+	}
+	span := landmarks.FindStringIndex(text[from:])
+	if span == nil {
+		return nil
+	}
+	return []int{from + span[0], from + span[1]}
 }
 
 // locate finds the line in a parser's error, whose type is not exported.

@@ -28,6 +28,9 @@ func (a Amount) Rate() (float64, bool) {
 
 // Plus adds two amounts; one that is unknown adds nothing.
 func (a Amount) Plus(b Amount) Amount {
+	if a.tracks == nil {
+		a.tracks, b.tracks = b.tracks, nil
+	}
 	return Amount{a.N + b.N, a.Known || b.Known, max(a.Over, b.Over), append(slices.Clip(a.tracks), b.tracks...)}
 }
 
@@ -60,38 +63,62 @@ const (
 // track follows one native counter through a port's samples.
 type track struct {
 	*entry
-	name              fabric.CounterName
 	first, last       *fabric.Sample
 	firstValue, value uint64
 	rise              uint64
 	over              time.Duration
 	state             trackState
-	cable             int
+	cable             int32
 }
 
 // Reading is what a port's counters say, by role.
 type Reading struct {
 	tracks []track
+	slots  []slotKey // of each track
 	// Interrupted says that a reboot or reset fell between two samples, so that some rises are unknown.
 	Interrupted bool
 }
 
 // Read reads the counters of a port and of every cable beneath it.
 func Read(p *fabric.Port) *Reading {
-	r := new(Reading)
+	size := tracked(p.RDMA.Samples) + tracked(p.Wire.Samples)
+	r := &Reading{tracks: make([]track, 0, size), slots: make([]slotKey, 0, size)}
 	r.follow(p.RDMA.Samples, 0)
 	for i, cable := range p.Cables() {
-		r.follow(cable.Wire.Samples, i)
+		r.follow(cable.Wire.Samples, int32(i))
 	}
 	return r
 }
 
+// tracked counts the counters with a role in the first sample, which is as a rule all that there are.
+func tracked(samples []fabric.Sample) (n int) {
+	if len(samples) > 0 {
+		known := entries()
+		for _, c := range samples[0].Counters {
+			if e := known[c.Name]; e != nil && e.Role != "" {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// find returns the position of a counter's track among those from a position on, or -1.
+func (r *Reading) find(e *entry, from int) int {
+	for i, slot := range r.slots[from:] {
+		if slot == e.slot && r.tracks[from+i].entry == e {
+			return from + i
+		}
+	}
+	return -1
+}
+
 // follow is the one place where rises are computed. The samples are in order.
-func (r *Reading) follow(samples []fabric.Sample, cable int) {
+func (r *Reading) follow(samples []fabric.Sample, cable int32) {
 	if len(samples) == 0 {
 		return
 	}
-	known, position := entries(), map[*entry]int{}
+	known, own := entries(), len(r.tracks)
 	for i := range samples {
 		s := &samples[i]
 		var fallen []fall
@@ -101,10 +128,10 @@ func (r *Reading) follow(samples []fabric.Sample, cable int) {
 			if e == nil || e.Role == "" || c.Value == math.MaxUint64 { // ionic's mark for a value that it cannot decode
 				continue
 			}
-			at, seen := position[e]
-			if !seen {
-				position[e] = len(r.tracks)
-				r.tracks = append(r.tracks, track{entry: e, name: c.Name, first: s, last: s, firstValue: c.Value, value: c.Value, cable: cable})
+			at := r.find(e, own)
+			if at < 0 {
+				r.slots = append(r.slots, e.slot)
+				r.tracks = append(r.tracks, track{entry: e, first: s, last: s, firstValue: c.Value, value: c.Value, cable: cable})
 				continue
 			}
 			t := &r.tracks[at]
@@ -183,14 +210,14 @@ func (r *Reading) settle(s *fabric.Sample, fallen []fall, doubt bool) {
 func (r *Reading) Rise(role Role) Amount { return r.whole(role, (*track).risen) }
 
 // RiseAt returns the rise of a role at one priority or queue.
-func (r *Reading) RiseAt(role Role, index int) Amount { return r.at(Slot{role, index}, (*track).risen) }
+func (r *Reading) RiseAt(role Role, index int) Amount { return r.part(role, index, (*track).risen) }
 
 // Total returns the latest lifetime total of a role over the whole port.
 func (r *Reading) Total(role Role) Amount { return r.whole(role, (*track).total) }
 
 // TotalAt returns the latest lifetime total of a role at one priority or queue.
 func (r *Reading) TotalAt(role Role, index int) Amount {
-	return r.at(Slot{role, index}, (*track).total)
+	return r.part(role, index, (*track).total)
 }
 
 // Slots returns every slot that has a counter, once.
@@ -211,25 +238,33 @@ type measure func(*track) (uint64, time.Duration, bool)
 
 // whole prefers the port's own counter to the sum over priorities.
 func (r *Reading) whole(role Role, m measure) Amount {
-	sum := r.at(Slot{role, WholePort}, m)
-	if sum.Known {
+	whole := roleKeys()[role]
+	sum := r.at(whole, m)
+	if sum.Known || !slices.ContainsFunc(r.slots, func(slot slotKey) bool { return slot > whole && slot <= whole.at(indexes-1) }) {
 		return sum
 	}
-	for index := range 8 {
-		sum = sum.Plus(r.at(Slot{role, index}, m))
+	for index := range indexes {
+		sum = sum.Plus(r.at(whole.at(index), m))
 	}
 	return sum
 }
 
+func (r *Reading) part(role Role, index int, m measure) Amount {
+	if index < WholePort || index >= indexes {
+		return Amount{}
+	}
+	return r.at(roleKeys()[role].at(index), m)
+}
+
 // at adds up a slot over cables. Counters of one cable that share a slot overlap, so the largest stands.
-func (r *Reading) at(slot Slot, m measure) Amount {
+func (r *Reading) at(slot slotKey, m measure) Amount {
 	var sum, best Amount
-	cable := 0
-	for i := range r.tracks {
-		t := &r.tracks[i]
-		if t.index != slot.Index || t.Role != slot.Role {
+	var cable int32
+	for i, key := range r.slots {
+		if key != slot {
 			continue
 		}
+		t := &r.tracks[i]
 		if t.cable != cable {
 			sum, best, cable = sum.Plus(best), Amount{}, t.cable
 		}

@@ -16,6 +16,9 @@ const WholePort = -1
 // Each stands in a counter's name for each priority or queue from 0 to 7.
 const Each = "{N}"
 
+// indexes is how many priorities or queues there are.
+const indexes = 8
+
 // Def defines a native counter.
 type Def struct {
 	Name string
@@ -54,14 +57,34 @@ type Slot struct {
 
 type entry struct {
 	*Def
+	name  fabric.CounterName
 	index int
+	slot  slotKey
 }
+
+// slotKey numbers the slots, so that a port's counters can be searched quickly. Those of one role are adjacent.
+type slotKey uint16
+
+// roleKeys holds the key of each role's WholePort slot, which is never 0.
+var roleKeys = sync.OnceValue(func() map[Role]slotKey {
+	keys := map[Role]slotKey{}
+	for _, table := range Tables {
+		for _, def := range table.Counters {
+			if keys[def.Role] == 0 {
+				keys[def.Role] = slotKey(len(keys)+1) * (indexes + 1)
+			}
+		}
+	}
+	return keys
+})
+
+func (whole slotKey) at(index int) slotKey { return whole + slotKey(index-WholePort) }
 
 var entries = sync.OnceValue(func() map[fabric.CounterName]*entry {
 	all := map[fabric.CounterName]*entry{}
 	add := func(name string, def *Def, index int) {
 		if key := unique.Make(name); all[key] == nil {
-			all[key] = &entry{def, index}
+			all[key] = &entry{def, key, index, roleKeys()[def.Role].at(index)}
 		}
 	}
 	for _, table := range Tables {
@@ -71,7 +94,7 @@ var entries = sync.OnceValue(func() map[fabric.CounterName]*entry {
 				add(def.Name, def, WholePort)
 				continue
 			}
-			for index := range 8 {
+			for index := range indexes {
 				add(strings.Replace(def.Name, Each, strconv.Itoa(index), 1), def, index)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"hash/maphash"
 	"iter"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 	"unique"
@@ -94,7 +93,9 @@ type Counter struct {
 type Counters []Counter
 
 // Add appends a counter.
-func (c *Counters) Add(name string, value uint64) { *c = append(*c, Counter{intern(name), value}) }
+func (c *Counters) Add(name string, value uint64) {
+	*c = append(*c, Counter{intern(name, maphash.String(nameSeed, name)), value})
+}
 
 // recentNames spares most of the millions of look-ups that a fleet's few hundred names would take.
 var (
@@ -102,12 +103,12 @@ var (
 	nameSeed    = maphash.MakeSeed()
 )
 
-func intern(name string) CounterName {
-	slot := &recentNames[maphash.String(nameSeed, name)%uint64(len(recentNames))]
-	if held := slot.Load(); held != nil && held.Value() == name {
+func intern[T string | []byte](name T, hash uint64) CounterName {
+	slot := &recentNames[hash%uint64(len(recentNames))]
+	if held := slot.Load(); held != nil && held.Value() == string(name) {
 		return *held
 	}
-	made := unique.Make(name)
+	made := unique.Make(string(name))
 	slot.Store(&made)
 	return made
 }
@@ -145,37 +146,35 @@ func (c *Counters) UnmarshalJSON(data []byte) error {
 	if !isObject {
 		return fmt.Errorf("counters must be an object, not %.20s", data)
 	}
-	text := string(rest)
-	*c = make(Counters, 0, strings.Count(text, ",")+1)
+	*c = make(Counters, 0, bytes.Count(rest, []byte(","))+1)
 	for {
-		open := strings.IndexByte(text, '"')
+		open := bytes.IndexByte(rest, '"')
 		if open < 0 {
 			return nil
 		}
-		name, after, err := cutJSONString(text[open:])
+		name, after, err := cutJSONString(rest[open:])
 		if err != nil {
 			return err
 		}
-		end := strings.IndexByte(after, ',')
+		end := bytes.IndexByte(after, ',')
 		if end < 0 {
 			end = max(len(after)-1, 0)
 		}
-		_, digits, _ := strings.Cut(after[:end], ":")
-		value, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 64)
+		digits := after[bytes.IndexByte(after[:end], ':')+1 : end]
+		value, err := strconv.ParseUint(string(bytes.TrimSpace(digits)), 10, 64)
 		if err != nil {
 			return fmt.Errorf("counter %q is not a whole number", name)
 		}
-		c.Add(name, value)
-		text = after[end:]
+		*c, rest = append(*c, Counter{intern(name, maphash.Bytes(nameSeed, name)), value}), after[end:]
 	}
 }
 
-// cutJSONString splits off the valid JSON string that text begins with.
-func cutJSONString(text string) (s, rest string, err error) {
-	if s, rest, closed := strings.Cut(text[1:], `"`); closed && strings.IndexByte(s, '\\') < 0 {
-		return s, rest, nil
+// cutJSONString splits off the valid JSON string that data begins with, and unquotes it.
+func cutJSONString(data []byte) (s, rest []byte, err error) {
+	if end := 1 + bytes.IndexByte(data[1:], '"'); end > 0 && bytes.IndexByte(data[:end], '\\') < 0 {
+		return data[1:end], data[end+1:], nil
 	}
-	decoder, unquoted := json.NewDecoder(strings.NewReader(text)), new(string)
+	decoder, unquoted := json.NewDecoder(bytes.NewReader(data)), new(string)
 	err = decoder.Decode(unquoted)
-	return *unquoted, text[decoder.InputOffset():], err
+	return []byte(*unquoted), data[decoder.InputOffset():], err
 }

@@ -2,7 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 
 	"rocectl/internal/baseline"
 	"rocectl/internal/counter"
@@ -52,6 +54,7 @@ func newScope(b *baseline.Baseline) *scope {
 			}
 		}
 	}
+	s.readCounters()
 	s.wires = slices.Concat(s.nicWires, s.switches)
 	for _, d := range b.Snapshot.Devices {
 		if d.Kind != fabric.Switch && !d.IsBlank() {
@@ -66,6 +69,23 @@ func newScope(b *baseline.Baseline) *scope {
 		}
 	}
 	return s
+}
+
+// readCounters reads the live ports' counters on every core, as the rules themselves run on one.
+func (s *scope) readCounters() {
+	readings, cores := make([]*counter.Reading, len(s.live)), runtime.GOMAXPROCS(0)
+	var workers sync.WaitGroup
+	for core := range cores {
+		workers.Go(func() {
+			for i := core; i < len(s.live); i += cores {
+				readings[i] = counter.Read(s.live[i])
+			}
+		})
+	}
+	workers.Wait()
+	for i, port := range s.live {
+		s.readings[port] = readings[i]
+	}
 }
 
 // counters returns what a port's counters say.
