@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+
 	"fmt"
 
 	"rocectl/internal/baseline"
@@ -73,7 +75,7 @@ A drop log that gives MTU as its reason counts too, as does a small maximum fram
 		for _, d := range p.Snapshot.Devices {
 			for _, drop := range d.Drops {
 				if drop.Class == fabric.DropMTU {
-					p.reportOn(d, d.Port(drop.Egress), "the drop log shows packets larger than the MTU").because(drop.Origin).
+					p.reportOn(d, cmp.Or(d.Port(drop.Egress), p.onlyPortHit(d)), "the drop log shows packets larger than the MTU").because(drop.Origin).
 						advise(render.Advice("raise the MTU of the egress port to at least the hosts'").Disrupting(render.LinkFlap)).Sure = true
 				}
 			}
@@ -89,6 +91,19 @@ A drop log that gives MTU as its reason counts too, as does a small maximum fram
 			}
 		}
 	},
+}
+
+// onlyPortHit returns the one port of a device that this rule has reported, or nil. A drop log often gives no egress port.
+func (p *Pass) onlyPortHit(d *fabric.Device) (only *fabric.Port) {
+	for _, h := range p.hits {
+		if h.Port != nil && h.Port.Device == d && h.Port != only {
+			if only != nil {
+				return nil
+			}
+			only = h.Port
+		}
+	}
+	return only
 }
 
 func (p *Pass) hopMTU(port *fabric.Port) {

@@ -148,7 +148,7 @@ func readWatchdog(b *source.Block, q *fabric.QoS, watchdog *node) {
 
 func isProfile(n *node) bool {
 	return n.at("congestion-control", "enabled-tc") != nil || n.at("pfc", "pfc-priority") != nil ||
-		n.at("trust", "trust-mode") != nil || n.at("prio-map") != nil || n.at("tc-map") != nil
+		n.at("trust", "trust-mode") != nil || n.at("prio-map") != nil || n.at("tc-map") != nil || n.at("pool-map") != nil
 }
 
 // isPortProfile tells one port's status from the switch's by its wording, for output that has lost its prompt.
