@@ -18,6 +18,7 @@ func cumulusTranscript(f *Fleet, s *device) []byte {
 	t.line("nv set system hostname %s\nnv set system wjh channel forwarding trigger l3\nnv set system wjh state enabled", s.name)
 	t.typed("nv show platform")
 	t.table([][]string{{"", "operational"}, {"system-mac", s.chassis().String()}, {"manufacturer", "Nvidia"}, {"system-type", "SN5600"}, {"asic-model", "Spectrum-4"}})
+	cumulusPools(t, f, s.ports[0])
 	t.typed("nv show interface lldp")
 	rows := [][]string{{"Interface", "Speed", "Type", "Remote Host", "Remote Port"}}
 	for _, p := range s.ports {
@@ -34,6 +35,20 @@ func cumulusTranscript(f *Fleet, s *device) []byte {
 	})
 	cumulusDrops(t, s)
 	return t.Bytes()
+}
+
+// cumulusPools writes the sizes of the switch's buffer pools, which its config gives only as shares.
+func cumulusPools(t *transcript, f *Fleet, p *port) {
+	t.typed("nv show interface %s qos roce status pool-map", p.name)
+	lossless := strconv.Itoa(int(f.RoCE.Priority))
+	others := strings.TrimSuffix(strings.Replace("0,1,2,3,4,5,6,7,", lossless+",", "", 1), ",")
+	t.table([][]string{
+		{"", "name", "mode", "pool-id", "switch-priorities", "traffic-class", "size", "current-usage", "max-usage"},
+		{"0", "lossy-default-ingress", "DYNAMIC", "2", others, "-", "68.42 MB", "0 Bytes", "1.21 MB"},
+		{"1", "roce-reserved-ingress", "DYNAMIC", "3", lossless, "-", "68.42 MB", "2.30 MB", "17.90 MB"},
+		{"2", "lossy-default-egress", "DYNAMIC", "13", "-", "0,6", "68.42 MB", "0 Bytes", "1.22 MB"},
+		{"3", "roce-reserved-egress", "DYNAMIC", "14", "-", "3", "inf", "2.29 MB", "17.47 MB"},
+	})
 }
 
 // lldpID returns the port id that a port announces. A host's lldpd gives its MAC address.
