@@ -1,0 +1,95 @@
+// Scale measures `rocectl diagnose` on generated fabrics of up to 2,048 hosts, with their switches and two samples of counters.
+//
+//	go build -o /tmp/rocectl ./cmd/rocectl && go run ./bench/scale -rocectl /tmp/rocectl
+//
+// It needs jq and about 1 GB of disk, and exits 1 if a target is missed.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"rocectl/internal/fleet"
+	"rocectl/internal/testenv"
+)
+
+// Sizes in units of 32 hosts. The smallest is a little under a tenth of the largest.
+const tenth, reference, largest = 6, 8, 64
+
+const culprit = "su3-n17"
+
+func main() {
+	log.SetFlags(0)
+	rocectl := flag.String("rocectl", "rocectl", "the program to measure")
+	runs := flag.Int("runs", 5, "how often to run each command; the median counts")
+	units := flag.Int("generate", 0, "only write a fabric of this many units into the folder given as the argument")
+	everywhere := flag.Bool("everywhere", false, "with -generate: put one fault on every NIC, in place of the reimaged node")
+	flag.Parse()
+	if *units > 0 {
+		if err := generate(*units, *everywhere, flag.Arg(0)); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	sizes, rows, err := measureAll(*rocectl, max(*runs, 1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	if !report(os.Stdout, sizes[0], sizes[1], sizes[2], rows) {
+		os.Exit(1)
+	}
+}
+
+// generate writes the reference fabric.
+func generate(units int, everywhere bool, dir string) error {
+	spec := fleet.Reference(units)
+	spec.Faults = []fleet.Fault{{Kind: fleet.Unmarked, Device: culprit}}
+	if everywhere {
+		spec.Faults, spec.Brief = []fleet.Fault{{Kind: fleet.DSCPAsToS}}, true
+	}
+	f, err := fleet.New(spec)
+	if err != nil {
+		return err
+	}
+	return f.Save(dir)
+}
+
+// generateApart leaves the fleet to another process, as Linux counts a parent's peak memory in its children's.
+func generateApart(units int, args ...string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	_, _, err = run(0, "", append([]string{self, "-generate", strconv.Itoa(units)}, args...)...)
+	return err
+}
+
+// measureAll also returns the rows of the answer to one fault on every NIC of the largest fabric.
+func measureAll(rocectl string, runs int) (sizes []size, rows int, err error) {
+	top, err := os.MkdirTemp("", "rocectl-scale-")
+	if err != nil {
+		return nil, 0, err
+	}
+	defer os.RemoveAll(top)
+	for _, units := range []int{tenth, reference, largest} {
+		dir := filepath.Join(top, strconv.Itoa(units))
+		if err := generateApart(units, dir); err != nil {
+			return nil, 0, err
+		}
+		s, err := measure(rocectl, dir, runs)
+		if err != nil {
+			return nil, 0, err
+		}
+		s.hosts = units * fleet.Reference(units).Hosts
+		sizes = append(sizes, s)
+	}
+	dir := filepath.Join(top, "everywhere")
+	if err := generateApart(largest, "-everywhere", dir); err != nil {
+		return nil, 0, err
+	}
+	_, out, err := run(1, "1 cause", rocectl, "diagnose", "-d", filepath.Join(dir, fleet.DesignFile), filepath.Join(dir, fleet.EvidenceFolder))
+	return sizes, testenv.ScreenRows(out), err
+}

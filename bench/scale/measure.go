@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"text/tabwriter"
+	"time"
+
+	"rocectl/internal/fleet"
+	"rocectl/internal/testenv"
+)
+
+// cost is what one run of a command took.
+type cost struct{ wallSeconds, cpuSeconds, peakMiB float64 }
+
+// size holds the measurements of one fabric.
+type size struct {
+	hosts                     int
+	snapshotMB                float64
+	jq, snapshot, transcripts cost
+}
+
+// run fails unless the command exits with the given code and prints the given text.
+func run(code int, text string, words ...string) (cost, []byte, error) {
+	cmd, start := exec.Command(words[0], words[1:]...), time.Now()
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		return cost{}, nil, err
+	}
+	if got := cmd.ProcessState.ExitCode(); got != code || !bytes.Contains(out, []byte(text)) {
+		return cost{}, nil, fmt.Errorf("%s: want exit code %d and %q, got %d and:\n%.2000s", cmd, code, text, got, out)
+	}
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if runtime.GOOS == "darwin" { // which counts bytes, not KiB
+		peak /= 1024
+	}
+	return cost{time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), peak}, out, nil
+}
+
+// measure runs the commands in turn, so that other load on the machine falls on all of them alike.
+func measure(rocectl, dir string, runs int) (size, error) {
+	evidence, snapshot, design := filepath.Join(dir, fleet.EvidenceFolder), filepath.Join(dir, "snapshot.jsonl"), filepath.Join(dir, fleet.DesignFile)
+	if _, _, err := run(0, "", rocectl, "collect", evidence, "-o", snapshot); err != nil {
+		return size{}, err
+	}
+	info, err := os.Stat(snapshot)
+	if err != nil {
+		return size{}, err
+	}
+	commands := []struct {
+		code  int
+		text  string
+		words []string
+		costs []cost
+	}{
+		{words: []string{"jq", "empty", snapshot}},
+		{code: 1, text: "1. " + culprit, words: []string{rocectl, "diagnose", "-d", design, snapshot}},
+		{code: 1, text: "1. " + culprit, words: []string{rocectl, "diagnose", "-d", design, evidence}},
+	}
+	for range runs {
+		for i, c := range commands {
+			took, _, err := run(c.code, c.text, c.words...)
+			if err != nil {
+				return size{}, err
+			}
+			commands[i].costs = append(c.costs, took)
+		}
+	}
+	return size{0, float64(info.Size()) / 1e6, median(commands[0].costs), median(commands[1].costs), median(commands[2].costs)}, nil
+}
+
+func median(costs []cost) cost {
+	of := func(part func(cost) float64) float64 {
+		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(part(a), part(b)) })
+		return part(costs[len(costs)/2])
+	}
+	return cost{
+		of(func(c cost) float64 { return c.wallSeconds }), of(func(c cost) float64 { return c.cpuSeconds }), of(func(c cost) float64 { return c.peakMiB }),
+	}
+}
+
+// report prints the measurements and the targets, and reports whether all of those were met.
+func report(out io.Writer, small, middle, large size, rows int) bool {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	defer w.Flush()
+	fmt.Fprintf(w, "hosts\tsnapshot MB\tcommand\twall s\tCPU s\tpeak MiB\n")
+	for _, s := range []size{small, middle, large} {
+		row := func(name string, c cost) {
+			fmt.Fprintf(w, "%d\t%.0f\t%s\t%.2f\t%.2f\t%.0f\n", s.hosts, s.snapshotMB, name, c.wallSeconds, c.cpuSeconds, c.peakMiB)
+		}
+		row("jq empty", s.jq)
+		row("diagnose snapshot", s.snapshot)
+		row("diagnose transcripts", s.transcripts)
+	}
+	fmt.Fprintf(w, "\non %d cores; growth is for %.1f times the hosts\n", runtime.GOMAXPROCS(0), float64(large.hosts)/float64(small.hosts))
+	met := true
+	target := func(name string, got, limit float64) {
+		fmt.Fprintf(w, "%s\t%.2f\tat most %g\t%s\n", name, got, limit, map[bool]string{true: "met", false: "MISSED"}[got <= limit])
+		met = met && got <= limit
+	}
+	target("snapshot against jq, wall", large.snapshot.wallSeconds/large.jq.wallSeconds, 1)
+	fmt.Fprintf(w, "snapshot against jq, CPU\t%.2f\t\t\n", large.snapshot.cpuSeconds/large.jq.cpuSeconds)
+	target("snapshot, peak MiB", large.snapshot.peakMiB, 1024)
+	target("transcripts, wall s", large.transcripts.wallSeconds, 10)
+	target("one fault on every NIC, rows", float64(rows), testenv.Screen)
+	growth := func(name string, from, to cost) {
+		target(name+" growth, wall", to.wallSeconds/from.wallSeconds, 12)
+		target(name+" growth, CPU", to.cpuSeconds/from.cpuSeconds, 12)
+		target(name+" growth, memory", to.peakMiB/from.peakMiB, 12)
+	}
+	growth("snapshot", small.snapshot, large.snapshot)
+	growth("transcripts", small.transcripts, large.transcripts)
+	return met
+}
