@@ -88,7 +88,7 @@ func (p Pricing) price(ctx context.Context, batch twin.Batch, repaired, faulty *
 			return &diagnose.Impact{Text: "not simulated: " + err.Error()}, nil //nolint:nilerr // the diagnosis stands without its price
 		}
 		if reflect.DeepEqual(runs[0].Network, runs[len(runs)-1].Network) {
-			return &diagnose.Impact{Text: "not simulated: its repair changes nothing in the twin"}, nil
+			return &diagnose.Impact{Text: "not simulated: the twin cannot reproduce this fault, so its cost is unknown"}, nil
 		}
 		more, err := batch.Run(ctx, runs)
 		if err != nil {

@@ -122,7 +122,7 @@ func (b *builder) mirror(seen *fabric.Port) *port {
 		p.HCA.PCI, p.RDMA.ActiveMTU = seen.PCI(), seen.Payload()
 		p.NetdevName = cmp.Or(seen.NetdevName, seen.WireNetdev())
 		if !seen.IsRDMA() {
-			w.AltNames, p.Name = known([]string{seen.Name}), freeRDMAName(n)
+			w.AltNames, p.Name = known([]string{seen.Name}), b.freeRDMAName(n)
 		}
 	}
 	if seen.IsBond() {
@@ -136,9 +136,9 @@ func (b *builder) mirror(seen *fabric.Port) *port {
 	return p
 }
 
-func freeRDMAName(n *node) string {
+func (b *builder) freeRDMAName(n *node) string {
 	for i := len(n.ports); ; i++ {
-		if name := fabric.PortName(fmt.Sprintf("mlx5_%d", i), 1); n.port(name) == nil {
+		if name := fabric.PortName(fmt.Sprintf("mlx5_%d", i), 1); n.port(name) == nil && b.base.Snapshot.Port(fabric.Place{Device: n.Name, Port: name}) == nil {
 			return name
 		}
 	}
@@ -162,7 +162,7 @@ func (b *builder) addPort(n *node, name string) *port {
 	blank := &fabric.Port{Name: name, WireName: name, Wire: wire, HCA: new(fabric.HCA), RDMA: new(fabric.RDMAPort)}
 	p := &port{Port: copyPort(blank, n.Device), node: n}
 	if !n.isSwitch() {
-		nameNIC(p, name)
+		b.nameNIC(p, name)
 		if d := b.base.Snapshot.Device(n.Name); d != nil && d.HCAsListed.Value {
 			p.absent = !b.designed
 		}
@@ -171,16 +171,16 @@ func (b *builder) addPort(n *node, name string) *port {
 	return p
 }
 
-func nameNIC(p *port, name string) {
+func (b *builder) nameNIC(p *port, name string) {
 	address, isAddress := fabric.ParsePCIAddress(name)
 	hca, number := fabric.SplitPortName(name)
 	switch {
 	case isAddress:
-		p.Name, p.HCA.PCI = freeRDMAName(p.node), known(address)
+		p.Name, p.HCA.PCI = b.freeRDMAName(p.node), known(address)
 	case netdevName.MatchString(name):
-		p.Name, p.NetdevName = freeRDMAName(p.node), name
+		p.Name, p.NetdevName = b.freeRDMAName(p.node), name
 	case number == 0 && name != hca || macAddress.MatchString(name) || name == "":
-		p.Name, p.Wire.AltNames = freeRDMAName(p.node), known([]string{name})
+		p.Name, p.Wire.AltNames = b.freeRDMAName(p.node), known([]string{name})
 	default:
 		p.Name = fabric.PortName(hca, max(number, 1))
 	}
@@ -219,6 +219,7 @@ func (b *builder) addMissingHosts() {
 	if hosts, _ := b.countHosts(); hosts < 2 {
 		for i := range assumedHosts - hosts {
 			n := b.addNode(fmt.Sprintf("assumed-host%d", i+1), fabric.Host)
+			n.madeUp = true
 			for _, rail := range rails {
 				b.addPort(n, rail)
 			}

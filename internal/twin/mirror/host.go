@@ -134,6 +134,9 @@ func (b *builder) settleMTU(p *port, in intent) {
 	if payload, seen := p.RDMA.ActiveMTU.Get(); seen && !p.Wire.MTU.Has() && payload != in.mtu.value.Payload() {
 		p.Wire.MTU = fabric.Known(payload.Netdev(), p.RDMA.ActiveMTU.Origin)
 	}
+	if fits := p.peer.Wire.MTU; p.node.madeUp && in.mtu.source == FromDefault && fits.Has() && fits.Value.Payload() > 0 && fits.Value < in.mtu.value {
+		in.mtu.value = fits.Value
+	}
 	settle(b, p, "mtu", &p.Wire.MTU, in.mtu)
 	if !p.RDMA.ActiveMTU.Has() || b.overrules(in.mtu.source) {
 		p.RDMA.ActiveMTU = known(p.Wire.MTU.Value.Payload())

@@ -3,6 +3,7 @@ package mirror_test
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"rocectl/internal/fabric"
 	"rocectl/internal/read"
 	"rocectl/internal/roce"
+	"rocectl/internal/testenv"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/mirror"
@@ -260,4 +262,29 @@ func FuzzChangesAndFaults(f *testing.F) {
 			_, _ = m.Experiments("", must(short.Complete(m)), 1, 1) // it may refuse a value, and must not panic
 		}
 	})
+}
+
+func TestEveryPublicSampleHasATwinThatRuns(t *testing.T) {
+	var samples []string
+	for _, pattern := range []string{"corpus/switch/*/*", "corpus/host/mlnx_qos/*", "incidents/*/."} {
+		samples = append(samples, must(filepath.Glob(testenv.Shared(t)+"/"+pattern))...)
+	}
+	ran := 0
+	for _, sample := range samples {
+		e, err := read.Paths(t.Context(), []string{sample}, nil)
+		if err != nil {
+			continue // some samples are there to be refused
+		}
+		m := must(mirror.Build(baseline.New(fabric.Resolve(e), nil)))
+		runs, err := m.Experiments("", must(mirror.Workload{Bytes: 64 * roce.KiB, Steps: 1, Congestion: mirror.Idle}.Complete(m)), 1, 1)
+		if err != nil {
+			t.Errorf("%s: %v", sample, err)
+		} else if r := must(twin.Run(t.Context(), runs[0])); !r.OK() {
+			t.Errorf("%s: the job fails, with drops %v", sample, r.Stats.DropsByReason)
+		}
+		ran++
+	}
+	if ran < len(samples)/2 {
+		t.Errorf("only %d of %d samples were read", ran, len(samples))
+	}
 }

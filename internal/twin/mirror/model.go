@@ -28,9 +28,10 @@ type Model struct {
 // node is a host or a switch. A host's ports are in rail order.
 type node struct {
 	*fabric.Device
-	ports []*port
-	env   map[string]string // the job's variables, on a host
-	seen  bool              // the evidence has it
+	ports  []*port
+	env    map[string]string // the job's variables, on a host
+	seen   bool              // the evidence has it
+	madeUp bool              // neither the evidence nor the design names it
 
 	// What its ports are meant to do with RoCE.
 	profile     topology.Profile
