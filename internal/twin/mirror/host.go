@@ -71,11 +71,11 @@ func (b *builder) settleHost(index int, n *node, in intent) {
 	if _, set := n.number(envTimeout); !set {
 		b.assume("timeouts", "early ones from 4 ms (1 ms if lossy), then 8 of 67 ms", FromDefault, n.Place())
 	}
-	if n.profile == topology.Lossless {
-		b.assume("recovery", "go-back-N, without adaptive routing", FromDefault, n.Place())
-	} else if n.profile == topology.Lossy {
-		b.assume("recovery", "selective repeat", FromDefault, n.Place())
+	recovery := "go-back-N, or selective repeat with adaptive routing"
+	if n.profile == topology.Lossy {
+		recovery = "selective repeat"
 	}
+	b.assume("recovery", recovery, FromDefault, n.Place())
 	b.assume("GPUs", "one behind each NIC, joined by 3600G of NVLink", FromDefault, n.Place())
 }
 

@@ -288,3 +288,15 @@ func TestEveryPublicSampleHasATwinThatRuns(t *testing.T) {
 		t.Errorf("only %d of %d samples were read", ran, len(samples))
 	}
 }
+
+func TestAJobPrefersHostsWithEvidence(t *testing.T) {
+	d := must(design.Parse("fabric.yaml", strings.NewReader(strings.NewReplacer("h[1-4]", "h[1-20]", "unit: 2", "unit: 10", "1-8", "1-16").Replace(fmt.Sprintf(small, design.Lossless))), nil))
+	whole, _ := collect(t, must(mirror.FromDesignAlone(d)), mirror.Workload{Kind: mirror.Pair, Bytes: 1})
+	found := must(mirror.Build(baseline.New(fabric.Resolve(&fabric.Evidence{Devices: whole.Devices[10:20]}), d)))
+	changed := found.Clone()
+	must(changed.Inject("pfc-off@h3"))
+	w := must(mirror.Workload{}.Complete(found, changed))
+	if w.Hosts[0] != "h3" || slices.ContainsFunc(w.Hosts[1:], func(name string) bool { return len(name) < 3 || name == "h10" }) {
+		t.Errorf("with evidence of h[11-20] and a fault on h3, picked %v", w.Hosts)
+	}
+}

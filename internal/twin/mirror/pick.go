@@ -19,9 +19,7 @@ func pickHosts(models []*Model, count int) []string {
 	candidates := slices.DeleteFunc(slices.Clone(models[0].hosts()), func(n *node) bool {
 		return slices.ContainsFunc(models, func(m *Model) bool { return m.node(n.Name) == nil })
 	})
-	if seen := slices.DeleteFunc(slices.Clone(candidates), func(n *node) bool { return !n.seen }); len(seen) >= count {
-		candidates = seen
-	}
+	candidates = withoutFiller(candidates, signature, count)
 	var kinds [][]string
 	index := map[string]int{}
 	for _, n := range candidates {
@@ -46,6 +44,20 @@ func pickHosts(models []*Model, count int) []string {
 		}
 	}
 	return picked
+}
+
+// withoutFiller drops the commonest kind of host that has no evidence, if enough hosts have some.
+// The rarer kinds stay, as a change or a fault has set them apart.
+func withoutFiller(hosts []*node, signature map[string]string, count int) []*node {
+	unseen, seen, filler := map[string]int{}, 0, ""
+	for _, n := range hosts {
+		if s := signature[n.Name]; n.seen {
+			seen++
+		} else if unseen[s]++; unseen[s] > unseen[filler] {
+			filler = s
+		}
+	}
+	return slices.DeleteFunc(hosts, func(n *node) bool { return seen >= count && !n.seen && signature[n.Name] == filler })
 }
 
 // signatures gives hosts the same text if their NICs, their cables and their leaves' uplinks behave alike.
