@@ -47,7 +47,7 @@ func testAllToAll() *cobra.Command {
 			return c.run(cmd)
 		},
 	}
-	c.testFlags.add(cmd)
+	c.add(cmd)
 	c.launcher.add(cmd, "launcher", "what starts the ranks", exercise.Srun, exercise.Mpirun)
 	flags := cmd.Flags()
 	c.MinSize, c.MaxSize = 256*roce.MiB, roce.GiB

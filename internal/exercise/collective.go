@@ -184,7 +184,9 @@ func (c *Collective) matching(saved *fabric.Benchmark, hosts int) *fabric.Benchm
 	part.Rows = nil
 	for _, size := range c.Sizes() {
 		// nccl-tests rounds a size down to a multiple of 16 bytes for each rank.
-		i := slices.IndexFunc(saved.Rows, func(row fabric.BenchmarkRow) bool { return row.Size <= size && size-row.Size < roce.Bytes(16*saved.Ranks) })
+		i := slices.IndexFunc(saved.Rows, func(row fabric.BenchmarkRow) bool {
+			return row.Size <= size && size-row.Size < roce.Bytes(16*saved.Ranks)
+		})
 		if i < 0 {
 			return nil
 		}

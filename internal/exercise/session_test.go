@@ -13,8 +13,8 @@ import (
 	"rocectl/internal/testenv"
 )
 
-// here gives an ssh on which every host is this machine. The lab tests use the real one.
-func here(t *testing.T) remote.SSH {
+// sshHere puts an ssh on PATH on which every host is this machine. The lab tests use the real one.
+func sshHere(t *testing.T) {
 	testenv.Program(t, "timeout")
 	testenv.Program(t, "stdbuf")
 	dir := t.TempDir()
@@ -22,13 +22,13 @@ func here(t *testing.T) remote.SSH {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	return remote.SSH{}
 }
 
 func shell(script string) program { return program{words: []string{"sh", "-c", script}} }
 
 func finished(t *testing.T, limit time.Duration, programs ...program) *session {
-	s := open(t.Context(), here(t), "h", programs, limit)
+	sshHere(t)
+	s := open(t.Context(), remote.SSH{}, "h", programs, limit)
 	s.start()
 	s.reach(t.Context(), s.done, time.Minute)
 	s.stop()
@@ -49,7 +49,8 @@ func TestSessionKeepsOutputsApartAndBoundsEach(t *testing.T) {
 
 func TestClosingASessionEndsItsPrograms(t *testing.T) {
 	file := t.TempDir() + "/pid"
-	s := open(t.Context(), here(t), "h", []program{shell("echo $$ >" + file + "; exec sleep 600")}, time.Hour)
+	sshHere(t)
+	s := open(t.Context(), remote.SSH{}, "h", []program{shell("echo $$ >" + file + "; exec sleep 600")}, time.Hour)
 	s.start()
 	var pid int
 	for pid == 0 && !s.reach(t.Context(), s.done, 10*time.Millisecond) {
@@ -63,7 +64,8 @@ func TestClosingASessionEndsItsPrograms(t *testing.T) {
 
 func TestNothingRunsBeforeStart(t *testing.T) {
 	file := t.TempDir() + "/ran"
-	s := open(t.Context(), here(t), "h", []program{{words: []string{"touch", file}}}, time.Minute)
+	sshHere(t)
+	s := open(t.Context(), remote.SSH{}, "h", []program{{words: []string{"touch", file}}}, time.Minute)
 	s.reach(t.Context(), s.connected, time.Minute)
 	s.stop()
 	if _, err := os.Stat(file); err == nil || s.err == nil {

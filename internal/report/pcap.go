@@ -109,7 +109,8 @@ func (d *Capture) printFlows(p *Printer) {
 	})
 	rows := [][]Span{Cells("flow", "packets", "DSCP", "VLAN/PCP", "MTU", "Gb/s", "CE", "CNPs", "gaps", "NAKs", "resent")}
 	for _, f := range flows[:min(len(flows), d.Listed)] {
-		dscp, tag, mtu, cnps, naks := strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(f.DSCP))), "[]"), "-", "-", "?", "?"
+		dscp := strings.Trim(fmt.Sprintf("%d", slices.Sorted(maps.Keys(f.DSCP))), "[]")
+		tag, mtu, cnps, naks := "-", "-", "?", "?"
 		if f.Tag != nil {
 			tag = fmt.Sprint(f.Tag.ID, "/", f.Tag.PCP)
 		}

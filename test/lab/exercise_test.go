@@ -47,7 +47,7 @@ func exercise(t *testing.T, l *Lab, exit int, words string) (e exercised) {
 	if err := json.Unmarshal([]byte(out.Stdout), &e); err != nil {
 		t.Fatal(err)
 	}
-	l.Each(t, "! pgrep -a '^(ib_write|timeout)' || exit 1")
+	l.Each(t, "if pgrep -a ib_write || pgrep -ax timeout; then exit 1; fi")
 	return e
 }
 
@@ -80,7 +80,7 @@ func TestIncastNamesALossyHost(t *testing.T) {
 func TestSmallBridgePortIsMTUPath(t *testing.T) {
 	l := wired(t)
 	l.Sh(t, "ip link set swp2 mtu 1500")
-	e := exercise(t, l, 1, "pairs --grace 10s --time-limit 4m")
+	e := exercise(t, l, 1, "pairs --grace 15s --time-limit 4m")
 	if len(e.Causes) == 0 || e.Causes[0].Rule != "mtu-path" || e.Results[0].Verdict != "too-big" {
 		t.Errorf("got %+v", e)
 	}
