@@ -38,6 +38,6 @@ func checkCommand() *cobra.Command {
 	evidence.add(cmd)
 	evidence.addSampling(cmd)
 	verdict.add(cmd)
-	output.add(cmd)
+	output.add(cmd, report.HTML)
 	return cmd
 }

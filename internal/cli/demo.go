@@ -35,6 +35,6 @@ func demoCommand() *cobra.Command {
 			return output.report(cmd, report.NewDiagnosis(d, false))
 		},
 	}
-	output.add(cmd)
+	output.add(cmd, report.HTML)
 	return cmd
 }

@@ -55,7 +55,7 @@ func diagnoseCommand() *cobra.Command {
 	evidence.addSampling(cmd)
 	verdict.add(cmd)
 	pricing.add(cmd)
-	output.add(cmd)
+	output.add(cmd, report.HTML)
 	return cmd
 }
 

@@ -44,7 +44,7 @@ func simCommand() *cobra.Command {
 			"  rocectl sim -d fabric.yaml --fault qos-trust@su3-n17 --snapshot twin.jsonl",
 		RunE: f.run,
 	}
-	f.output.add(cmd)
+	f.output.add(cmd, report.HTML)
 	f.whatIf.add(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.sets, "set", nil, "change a setting, as `KEY=VALUE`; on your own fabric, as SETTING=VALUE[@WHERE]")

@@ -61,7 +61,7 @@ func traceCommand() *cobra.Command {
 	evidence.add(cmd)
 	dscp.add(cmd, "what SRC really sends")
 	addVerbose(cmd, &verbose)
-	output.add(cmd)
+	output.add(cmd, report.HTML)
 	return cmd
 }
 

@@ -41,7 +41,7 @@ func tuneCommand() *cobra.Command {
 			"  rocectl tune evidence/ -d fabric.yaml --workload alltoall --bytes 64MiB",
 		RunE: f.run,
 	}
-	f.output.add(cmd)
+	f.output.add(cmd, report.HTML)
 	f.evidence.add(cmd)
 	f.workload.add(cmd)
 	f.goal.add(cmd, "goal", "the figure to improve", tune.Throughput, tune.Latency)

@@ -184,10 +184,9 @@ func (c *Check) printFix(p *Printer, indent string, fix []render.Fix) {
 	}
 }
 
-// printUnknown lists each command that would let more rules run.
-func (c *Check) printUnknown(p *Printer) {
-	var needs []render.Need
-	ids, devices := map[render.Need][]string{}, map[render.Need]map[string]bool{}
+// wants returns each command that would let more rules run, the most useful first, with those rules and devices.
+func (c *Check) wants() (needs []render.Need, ids map[render.Need][]string, devices map[render.Need]map[string]bool) {
+	ids, devices = map[render.Need][]string{}, map[render.Need]map[string]bool{}
 	for _, u := range c.Unknown {
 		if ids[u.Need] == nil {
 			needs, devices[u.Need] = append(needs, u.Need), map[string]bool{}
@@ -197,14 +196,19 @@ func (c *Check) printUnknown(p *Printer) {
 			devices[u.Need][at.Device] = true
 		}
 	}
-	if len(needs) == 0 {
-		return
-	}
 	// The most telling commands come first.
 	telling := []render.Need{render.NeedMTU, render.NeedGIDs, render.NeedCounters, render.NeedClass, render.NeedConfig, render.NeedQoS}
 	slices.SortStableFunc(needs, func(a, b render.Need) int {
 		return cmp.Or(slices.Index(telling, b)-slices.Index(telling, a), len(ids[b])-len(ids[a]))
 	})
+	return needs, ids, devices
+}
+
+func (c *Check) printUnknown(p *Printer) {
+	needs, ids, devices := c.wants()
+	if len(needs) == 0 {
+		return
+	}
 	shown, more := first(c, needs, maxUnknown)
 	p.Line()
 	p.Line(Strong.Of("Not checked, for want of evidence:"))
@@ -219,9 +223,8 @@ func (c *Check) printUnknown(p *Printer) {
 	}
 }
 
-// printMissing names the devices that were asked for and gave no evidence, or only part.
-func (c *Check) printMissing(p *Printer) {
-	var names []string
+// missing names the devices that were asked for and gave no evidence, or only part.
+func (c *Check) missing() (names []string) {
 	for _, problem := range c.Problems {
 		if problem.Kind == fabric.Missing || problem.Kind == fabric.Unreachable {
 			if problem.Device != "" {
@@ -231,7 +234,11 @@ func (c *Check) printMissing(p *Printer) {
 			}
 		}
 	}
-	if len(names) > 0 {
+	return names
+}
+
+func (c *Check) printMissing(p *Printer) {
+	if names := c.missing(); len(names) > 0 {
 		p.Line(Bad.Of("Evidence is missing from: "), Plain.Of("%s", c.brief([]string{hostlist.Fold(names)}, placesWidth)))
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
+
+	"rocectl/internal/report/page"
 )
 
 // Style is how a span stands out on a terminal. The words must carry the meaning without it.
@@ -47,18 +49,24 @@ func Cells(texts ...string) []Span {
 type Printer struct {
 	out    *bufio.Writer
 	styles map[Style]lipgloss.Style
+
+	transcript *transcript // if set, it takes the lines, for a page
 }
 
 func newPrinter(w io.Writer) *Printer {
 	base := lipgloss.NewRenderer(w).NewStyle()
 	colored := func(ansi string) lipgloss.Style { return base.Bold(true).Foreground(lipgloss.Color(ansi)) }
-	return &Printer{bufio.NewWriter(w), map[Style]lipgloss.Style{
+	return &Printer{out: bufio.NewWriter(w), styles: map[Style]lipgloss.Style{
 		Strong: base.Bold(true), Faint: base.Faint(true), Bad: colored("1"), Doubtful: colored("3"), Good: colored("2"),
 	}}
 }
 
 // Line writes one line; with no spans, a blank one.
 func (p *Printer) Line(spans ...Span) {
+	if p.transcript != nil {
+		p.transcript.line(spans)
+		return
+	}
 	var line strings.Builder
 	for _, span := range spans {
 		text := Printable(span.Text)
@@ -80,6 +88,15 @@ func (p *Printer) Lines(indent, text string) {
 	}
 }
 
+// Code writes text that is meant to be copied.
+func (p *Printer) Code(text string) {
+	if p.transcript != nil {
+		p.transcript.add(page.Block{Code: text})
+		return
+	}
+	p.Lines("", text)
+}
+
 // Wrap writes a label and a list, on as many lines as it needs.
 func (p *Printer) Wrap(label string, items []string) {
 	line := ""
@@ -97,6 +114,10 @@ func (p *Printer) Wrap(label string, items []string) {
 
 // Table writes rows after an indent, with their columns aligned. A row's last cell may be of any length.
 func (p *Printer) Table(indent string, rows [][]Span) {
+	if p.transcript != nil {
+		p.transcript.add(tableBlock(rows))
+		return
+	}
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row[:max(len(row)-1, 0)] {

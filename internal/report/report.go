@@ -2,8 +2,13 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Format is a form of output.
@@ -13,6 +18,7 @@ type Format string
 const (
 	Text Format = "text"
 	JSON Format = "json"
+	HTML Format = "html" // of check, diagnose, trace, sim and tune
 )
 
 // Version is the version of every JSON document. Its zero value marshals as the current one.
@@ -28,8 +34,11 @@ type Document interface {
 
 // Write writes a document in a format. Text has colour only if w is a terminal.
 func Write(w io.Writer, format Format, doc Document) error {
+	if format == HTML {
+		return writeHTML(w, doc)
+	}
 	if format == JSON {
-		encoder := json.NewEncoder(w)
+		encoder := json.NewEncoder(jsonText{w})
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(doc)
@@ -37,4 +46,26 @@ func Write(w io.Writer, format Format, doc Document) error {
 	p := newPrinter(w)
 	doc.Print(p)
 	return p.out.Flush()
+}
+
+// jsonText escapes the control characters that JSON allows raw and a terminal obeys. An encoder writes whole values.
+type jsonText struct{ io.Writer }
+
+func (w jsonText) Write(data []byte) (int, error) {
+	for rest := data; ; {
+		i := bytes.IndexFunc(rest, func(r rune) bool { return r > '~' && !unicode.IsGraphic(r) })
+		if i < 0 {
+			_, err := w.Writer.Write(rest)
+			return len(data), err
+		}
+		r, size := utf8.DecodeRune(rest[i:])
+		text := rest[:i:i]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			text = fmt.Appendf(text, `\u%04x`, unit)
+		}
+		if _, err := w.Writer.Write(text); err != nil {
+			return 0, err
+		}
+		rest = rest[i+size:]
+	}
 }

@@ -62,13 +62,17 @@ func (s *Sim) Print(p *Printer) {
 		p.Line(Faint.Of("%s", results[i].StandIn))
 	}
 	for _, summary := range s.Summary {
-		// One run speaks for its variant: the first that went wrong, else the first.
-		runs := slices.DeleteFunc(slices.Clone(results), func(r *twin.Result) bool { return r.Variant != summary.Variant })
-		r := runs[max(slices.IndexFunc(runs, func(r *twin.Result) bool { return !r.OK() }), 0)]
+		r := s.typical(summary.Variant)
 		if detailed := len(s.Summary) <= detailedVariants; detailed || !r.OK() {
 			printRun(p, r, detailed)
 		}
 	}
+}
+
+// typical returns the run that speaks for a variant: the first that went wrong, else the first.
+func (s *Sim) typical(variant string) *twin.Result {
+	runs := slices.DeleteFunc(slices.Clone(s.Results()), func(r *twin.Result) bool { return r.Variant != variant })
+	return runs[max(slices.IndexFunc(runs, func(r *twin.Result) bool { return !r.OK() }), 0)]
 }
 
 // printSimSummary writes a row for each job of each variant: means over seeds, with their ranges.
@@ -134,11 +138,15 @@ func simRange(r twin.Range) string {
 	}
 }
 
-func printRun(p *Printer, r *twin.Result, detailed bool) {
-	name, outcome := fmt.Sprintf("Seed %d", r.Seed), Plain.Of("%s at %v", r.Outcome, r.Elapsed)
+func runName(r *twin.Result) string {
 	if r.Variant != "" {
-		name = fmt.Sprintf("%s, seed %d", r.Variant, r.Seed)
+		return fmt.Sprintf("%s, seed %d", r.Variant, r.Seed)
 	}
+	return fmt.Sprintf("Seed %d", r.Seed)
+}
+
+func printRun(p *Printer, r *twin.Result, detailed bool) {
+	name, outcome := runName(r), Plain.Of("%s at %v", r.Outcome, r.Elapsed)
 	if !r.OK() {
 		outcome.Style = Bad
 	}

@@ -57,20 +57,13 @@ func (t *Trace) Print(p *Printer) {
 // Rows gives hops as a table, its heading first.
 func (t *Trace) Rows(hops []*trace.Hop) [][]Span {
 	rows := [][]Span{Heading("HOP", "DEVICE", "IN", "OUT", "DSCP", "TRUST", "PRIO", "QUEUE", "PFC", "ECN", "MTU", "")}
-	fold := func(places []fabric.Place, name func(fabric.Place) string) string {
-		var names []string
-		for _, at := range places {
-			names = append(names, name(at))
-		}
-		return cmp.Or(rules.Brief([]string{hostlist.Fold(names)}, 28), "-")
-	}
-	port := func(at fabric.Place) string { return at.Port }
 	for _, h := range hops {
 		queue := cell(h.Queue)
 		if h.Strict {
 			queue += " strict"
 		}
-		row := Cells(fmt.Sprint(h.Number), fold(slices.Concat(h.In, h.Out), func(at fabric.Place) string { return at.Device }), fold(h.In, port), fold(h.Out, port),
+		device, in, out := hopNames(h)
+		row := Cells(fmt.Sprint(h.Number), device, in, out,
 			fmt.Sprint(h.DSCP), cell(h.Trust), cell(h.Priority), queue, either(h.Lossless, "on", "off"), cmp.Or(h.ECN, unknownCell), cell(h.MTU))
 		if h.Problem != "" {
 			row = append(row, Bad.Of("<- %s", h.Problem))
@@ -80,4 +73,17 @@ func (t *Trace) Rows(hops []*trace.Hop) [][]Span {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// hopNames folds a hop's devices and ports.
+func hopNames(h *trace.Hop) (device, in, out string) {
+	fold := func(places []fabric.Place, name func(fabric.Place) string) string {
+		var names []string
+		for _, at := range places {
+			names = append(names, name(at))
+		}
+		return cmp.Or(rules.Brief([]string{hostlist.Fold(names)}, 28), "-")
+	}
+	port := func(at fabric.Place) string { return at.Port }
+	return fold(slices.Concat(h.In, h.Out), func(at fabric.Place) string { return at.Device }), fold(h.In, port), fold(h.Out, port)
 }

@@ -26,6 +26,12 @@ const listedTrials = 8
 
 // Print implements Document.
 func (t *Tune) Print(p *Printer) {
+	t.printSearch(p)
+	p.Line()
+	t.printVerdict(p)
+}
+
+func (t *Tune) printSearch(p *Printer) {
 	p.Line(Strong.Of("%s", cmp.Or(t.Title, "Tuning")), Faint.Of("  simulated; goal: %s", t.Goal))
 	if t.Workload != nil && len(t.Trials) > 0 {
 		p.Linef("Workload: %s", t.Workload)
@@ -42,13 +48,15 @@ func (t *Tune) Print(p *Printer) {
 		p.Line()
 		p.Lines("", strings.Join(t.Notes, "\n"))
 	}
-	p.Line()
+}
+
+func (t *Tune) printVerdict(p *Printer) {
 	switch t.Verdict {
 	case tune.Improved:
 		p.Line(Good.Of("The winner improves %s by %.0f%%;", t.Goal, t.Fresh.GainPercent),
 			Plain.Of(" seeds differ by %.0f%%. Try it on a few nodes first. In the design:", t.Fresh.SpreadPercent))
 		p.Line()
-		p.Lines("", designChange(*t.Change))
+		p.Code(designChange(*t.Change))
 		return
 	case tune.Unconfirmed:
 		p.Line(Doubtful.Of("Keep the present settings."), Plain.Of(" The winner was not confirmed:"))

@@ -57,8 +57,7 @@ func (w *WhatIf) Print(p *Printer) {
 	for _, d := range w.Differences {
 		p.Line(Strong.Of("%s: ", d.Variant), describeDifference(d))
 	}
-	last := slices.DeleteFunc(slices.Clone(results), func(r *twin.Result) bool { return r.Variant != results[len(results)-1].Variant })
-	printRun(p, last[max(slices.IndexFunc(last, func(r *twin.Result) bool { return !r.OK() }), 0)], true)
+	printRun(p, w.typical(results[len(results)-1].Variant), true)
 	if w.Stats.CrossDrops > 0 {
 		p.Line(Faint.Of("  A port's drops include best-effort traffic; the table at the top counts RoCE alone."))
 	}
