@@ -23,7 +23,8 @@ apt install -y --no-install-recommends \
 	iproute2 ethtool nftables tcpdump iputils-ping pciutils lldpd \
 	rdma-core ibverbs-providers ibverbs-utils rdmacm-utils perftest \
 	openssh-server openssh-client sudo clustershell \
-	slurmctld slurmd slurm-client munge
+	slurmctld slurmd slurm-client munge \
+	chromium
 
 [ -d "$cache/kernel" ] && exit
 image=$(depends linux-image-amd64 linux-image-)

@@ -1,0 +1,2 @@
+// Package browser opens every HTML report in headless Chromium. Its tests have the build tag lab.
+package browser
