@@ -106,6 +106,8 @@ func (f *preflightFlags) run(cmd *cobra.Command, args []string) error {
 		short, _, _ := strings.Cut(v.Host, ".")
 		f.slurm.Node = cmp.Or(os.Getenv("SLURMD_NODENAME"), short)
 		v.Drain = f.slurm.Follow(ctx, v)
+	} else if cmd.Flags().Changed("resume") {
+		notef(cmd, "--resume does nothing without --drain")
 	}
 	return f.conclude(cmd, v)
 }

@@ -1,0 +1,155 @@
+//go:build lab
+
+package lab
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"rocectl/internal/apply"
+	"rocectl/internal/design"
+)
+
+const (
+	applyDesign = "{version: 1, profile: lossless, mtu: 4200, hosts: [{names: 'node[1-2]', rails: rxe0}]}\n"
+	applyDrift  = "dcb dcbx set dev eth1 ieee; dcb pfc set dev eth1 prio-pfc 5:on; dcb app add dev eth1 dscp-prio 26:5"
+	// applyState prints, with the system's own tools, all that apply sets.
+	applyState = `mkdir -p /sys/kernel/config/rdma_cm/rxe0
+printf '%s\n' 'dcbx show dev eth1' 'pfc show dev eth1' 'app show dev eth1' | dcb -N -b -
+grep -r . /sys/class/net/eth1*/mtu /sys/kernel/config/rdma_cm/rxe0/ports/1`
+)
+
+// useApplyLab returns the lab with rocectl installed, and the design at /lab/apply.yaml.
+func useApplyLab(t *testing.T) *Lab {
+	t.Helper()
+	l := Use(t)
+	l.Install(t)
+	if err := os.WriteFile(l.Shared("apply.yaml"), []byte(applyDesign), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+func wantState(t *testing.T, g *Guest, when, want string) {
+	t.Helper()
+	if got := g.Sh(t, applyState); got != want {
+		t.Fatalf("%s, %s has\n%s\nwant\n%s", when, g.Name, got, want)
+	}
+}
+
+func TestApplyRepairsAndRollsBack(t *testing.T) {
+	l := useApplyLab(t)
+	node := l.Node1
+	before := node.Sh(t, "dcb dcbx set dev eth1 ieee; ip link add link eth1 name eth1.7 type vlan id 7\n"+applyState)
+	wantText(t, node.Sh(t, "rocectl preflight -d /lab/apply.yaml; rocectl apply -d /lab/apply.yaml --yes"), "fail: qos-trust rxe0", "pfc-off", "made 8 changes")
+	after := node.Sh(t, applyState)
+	wantText(t, after, "host", "3:on", "26:3", "48:6", "eth1/mtu:4200", "default_roce_tos:106")
+
+	// With a driver that refuses all, any write would show.
+	wantText(t, node.Sh(t, `echo 1 >/sys/module/memdcb/parameters/refuse; cp /var/lib/rocectl/journal.json /run
+		rocectl apply -d /lab/apply.yaml --yes; cmp /run/journal.json /var/lib/rocectl/journal.json
+		echo 0 >/sys/module/memdcb/parameters/refuse; rocectl preflight -d /lab/apply.yaml --enforce`), "nothing to change", "node1: pass")
+	node.Sh(t, "rocectl rollback --yes")
+	wantState(t, node, "after rollback", before)
+
+	l.Rocectl(t, "render", "host", "-d", l.Shared("apply.yaml"), "-o", l.Shared("apply.sh")).Want(t, 0)
+	node.Sh(t, "sh /lab/apply.sh")
+	wantState(t, node, "after the host script", after)
+}
+
+// With this variable the test program is an apply that kills itself after that many writes.
+const killVariable = "ROCECTL_LAB_KILL_AFTER"
+
+func init() {
+	left, err := strconv.Atoi(os.Getenv(killVariable))
+	if err != nil {
+		return
+	}
+	d, err := design.Load("/lab/apply.yaml", nil)
+	if err == nil {
+		request, _ := apply.Request{Run: time.Now(), Write: true, Force: true}.For(d, "node1")
+		_, err = apply.Local{Progress: func(float64) {
+			if left--; left < 0 {
+				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+			}
+		}}.Do(context.Background(), request)
+	}
+	fmt.Println("not killed:", err)
+	os.Exit(1)
+}
+
+func TestApplyKilledBetweenWrites(t *testing.T) {
+	const writes = 6
+	l := useApplyLab(t)
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := l.Node1
+	before := node.Sh(t, applyDrift+"\n"+applyState)
+	after := node.Sh(t, "rocectl apply -d /lab/apply.yaml --yes --force >/dev/null\n"+applyState+"\nrocectl rollback --yes --force >/dev/null")
+	seen := map[string]bool{before: true}
+	for n := 1; n <= writes; n++ {
+		kill := fmt.Sprintf("%s=%d %s || [ $? = 137 ]\n", killVariable, n, self)
+		states := strings.Split(node.Sh(t, strings.Join([]string{
+			kill + applyState,
+			"rocectl rollback --yes --force >/dev/null\n" + applyState,
+			kill + "rocectl apply -d /lab/apply.yaml --yes --force >/dev/null\n" + applyState,
+			"rocectl rollback --yes --force >/dev/null\n" + applyState,
+		}, "\necho ===\n")), "===\n")
+		if seen[states[0]] || states[1] != before || states[2] != after || states[3] != before {
+			t.Fatalf("killed after %d writes, rolled back, finished, rolled back:\n%s", n, strings.Join(states, "\n"))
+		}
+		seen[states[0]] = true
+	}
+	if !seen[after] {
+		t.Errorf("apply makes more than %d writes", writes)
+	}
+}
+
+func TestApplyRefusesABusyPort(t *testing.T) {
+	l := useApplyLab(t)
+	node, file := l.Node1, l.Shared("apply.yaml")
+	before := node.Sh(t, applyState)
+
+	server := node.Start(t, "ibv_rc_pingpong -d rxe0 -g 1")
+	Eventually(t, "a queue pair", func() bool { return strings.Contains(node.Sh(t, "rdma resource show qp"), "type RC") })
+	wantText(t, node.Run(t, "rocectl apply -d /lab/apply.yaml --yes").Want(t, 1).Stdout, "rxe0 is in use")
+	server.Stop()
+
+	// ssh now goes through the rail, and sudo hides the connection from rocectl's own environment.
+	l.ConfigureSSH(t, "Host node1\nUser sudoer\nHostName "+node.Address)
+	l.Sh(t, "ip address add 10.78.0.1/24 dev fabric")
+	t.Cleanup(func() { _ = l.setUp("ip address delete 10.78.0.1/24 dev fabric") })
+	slurm := StartSlurm(t)
+	slurm.Serve(t, l.Namespace)
+	job := slurm.Submit(t, "sleep 600")
+	wantText(t, l.Rocectl(t, "apply", "-d", file, "-w", "node1", "--sudo", "--yes").Want(t, 1).Stdout,
+		"rxe0 carries this SSH connection", "Slurm job "+job+" holds the node")
+	wantState(t, node, "after refusals", before)
+}
+
+func TestApplyToAFleet(t *testing.T) {
+	l := useApplyLab(t)
+	file := l.Shared("apply.yaml")
+	before := l.Node1.Sh(t, "echo 1 >/sys/module/memdcb/parameters/refuse\n"+applyState)
+	wantText(t, l.Rocectl(t, "apply", "-d", file, "-w", Hosts, "--yes").Want(t, 1).Stdout,
+		"node1: a change failed, and all were undone", "the driver refused", "node2: not started")
+	wantState(t, l.Node1, "after a failure", before)
+	wantState(t, l.Node2, "after a failure", before)
+	wantText(t, l.Rocectl(t, "preflight", "-d", file, "-w", Hosts, "--timeout", "3m").Want(t, 0).Stdout, "2 of 2 hosts would fail", "node[1-2]: fail: qos-trust")
+
+	l.Node1.Sh(t, "echo 0 >/sys/module/memdcb/parameters/refuse")
+	l.Node2.Sh(t, "rm /usr/local/bin/rocectl")
+	wantText(t, l.Rocectl(t, "apply", "-d", file, "-w", Hosts, "--yes").Want(t, 0).Stdout, "node[1-2]: made 6 changes")
+	wantText(t, l.Node2.Sh(t, applyState), "3:on", "26:3")
+	l.Install(t)
+	l.Rocectl(t, "rollback", "-w", Hosts, "--yes").Want(t, 0)
+	wantState(t, l.Node2, "after rollback", before)
+}
