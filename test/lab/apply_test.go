@@ -21,7 +21,7 @@ const (
 	applyDrift  = "dcb dcbx set dev eth1 ieee; dcb pfc set dev eth1 prio-pfc 5:on; dcb app add dev eth1 dscp-prio 26:5"
 	// applyState prints, with the system's own tools, all that apply sets.
 	applyState = `mkdir -p /sys/kernel/config/rdma_cm/rxe0
-printf '%s\n' 'dcbx show dev eth1' 'pfc show dev eth1' 'app show dev eth1' | dcb -N -b -
+dcb dcbx show dev eth1; dcb pfc show dev eth1; dcb -N app show dev eth1
 grep -r . /sys/class/net/eth1*/mtu /sys/kernel/config/rdma_cm/rxe0/ports/1`
 )
 
