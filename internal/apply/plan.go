@@ -100,7 +100,7 @@ func (h *host) plan(r Request, j *journal) *Outcome {
 			}
 		}
 	}
-	o.Faults, o.Notes = append(faults, broken.lines("cannot read")...), lacking.lines("left alone:")
+	o.Faults, o.Notes = slices.Concat(faults, broken.lines("cannot read")), lacking.lines("left alone:")
 	return o
 }
 
