@@ -1,0 +1,25 @@
+{{- define "rocectl.name" -}}
+{{- if contains "rocectl" .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-rocectl{{ end }}
+{{- end }}
+
+{{- define "rocectl.selector" -}}
+app.kubernetes.io/name: rocectl
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "rocectl.labels" -}}
+{{ include "rocectl.selector" . }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* What both containers have. Reading needs no capability and no path of the host. */}}
+{{- define "rocectl.container" -}}
+image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+resources: {{- toYaml .Values.resources | nindent 2 }}
+{{- end }}
