@@ -12,8 +12,8 @@ description: |
 suggests: [lldpd]
 contents:
   - {src: "${STAGE}/bin/rocectl", dst: /usr/bin/rocectl, expand: true}
-  - {src: "${STAGE}/share/", dst: /usr/share/, expand: true}
-  - {src: "${STAGE}/lib/systemd/", dst: /usr/lib/systemd/, expand: true}
+  - {src: "${STAGE}/share", dst: /usr/share, expand: true}
+  - {src: "${STAGE}/lib/systemd", dst: /usr/lib/systemd, expand: true}
   - {src: "${STAGE}/etc/default/rocectl", dst: /etc/default/rocectl, type: config|noreplace, expand: true}
   - {dst: /etc/rocectl, type: dir}
-  - {src: /usr/share/zsh/site-functions/_rocectl, dst: /usr/share/zsh/vendor-completions/_rocectl, type: symlink, packager: deb}
+  - {src: /usr/share/zsh/site-functions/_rocectl, dst: /usr/share/zsh/vendor-completions/_rocectl, type: symlink, packager: deb, file_info: {mode: 0777}}

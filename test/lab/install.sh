@@ -24,7 +24,8 @@ apt install -y --no-install-recommends \
 	rdma-core ibverbs-providers ibverbs-utils rdmacm-utils perftest \
 	openssh-server openssh-client sudo clustershell \
 	slurmctld slurmd slurm-client munge \
-	chromium
+	chromium \
+	prometheus curl openssl systemd rpm man-db
 
 [ -d "$cache/kernel" ] && exit
 image=$(depends linux-image-amd64 linux-image-)
