@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
+	"github.com/spf13/pflag"
 
 	"rocectl/internal/cli"
 )
@@ -76,9 +77,16 @@ func (f folder) copy(file, pattern, name string) error {
 	return f.write(name, content, 0o644)
 }
 
+// asMarkdown keeps help as it is written: cobra makes man pages by way of Markdown, where mlx5_[0-7] (default) is a link.
+var asMarkdown = strings.NewReplacer(`\`, `\\`, "[", `\[`, "<", `\<`, "*", `\*`)
+
 // manual writes the man page of a command and of each below it.
 func (f folder) manual(cmd *cobra.Command, version string) error {
-	cmd.DisableAutoGenTag = true
+	cmd.DisableAutoGenTag, cmd.Long = true, asMarkdown.Replace(cmd.Long)
+	cmd.InitDefaultHelpFlag()
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		flag.Usage = "\n: " + asMarkdown.Replace(flag.Usage) // a definition, indented below its flag
+	})
 	var page bytes.Buffer
 	packed := gzip.NewWriter(&page)
 	name := "share/man/man1/" + strings.ReplaceAll(cmd.CommandPath(), " ", "-") + ".1.gz"

@@ -69,7 +69,7 @@ func TestPackages(t *testing.T) {
 	wantText(t, inFolder(t, dir, `mkdir -p root/var/lib/dpkg; dpkg --root="$PWD/root" --log=dpkg.log -i dist/*.deb
 		chroot root /usr/bin/rocectl --version; chroot root /usr/bin/rocectl demo; cat root/var/lib/dpkg/info/rocectl.conffiles
 		man -M root/usr/share/man rocectl-serve; bash -n root/usr/share/bash-completion/completions/rocectl`),
-		"rocectl version 1.2.3", "su3-n17", "confirmed", "/etc/default/rocectl", "--web.listen-address")
+		"rocectl version 1.2.3", "su3-n17", "confirmed", "/etc/default/rocectl", "--web.listen-address", "mlx5_[0-7]")
 
 	testenv.Program(t, "systemd-analyze")
 	if out := inFolder(t, dir, `cp -n /lib/systemd/system/*.target root/usr/lib/systemd/system/
