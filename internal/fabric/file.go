@@ -10,7 +10,11 @@ import (
 	"io"
 	"regexp"
 	"runtime"
+	"sync"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -135,22 +139,30 @@ func (e *Evidence) addLine(l *line) bool {
 	return true
 }
 
+// decoding has the second version of the JSON package read what the first wrote. It is some three times as fast.
+var decoding = jsonv2.JoinOptions(jsonv1.FormatDurationAsNano(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // decodeLines decodes on every core, holding only as many raw lines as are being worked on.
 func decodeLines(r io.Reader) ([]*decoded, error) {
 	var lines []*decoded
 	var workers errgroup.Group
 	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	spare := sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 1<<20), MaxSnapshotLine)
 	for number := 1; scanner.Scan(); number++ {
-		text := bytes.Clone(bytes.TrimSpace(scanner.Bytes()))
-		if len(text) == 0 {
+		trimmed := bytes.TrimSpace(scanner.Bytes())
+		if len(trimmed) == 0 {
 			continue
 		}
+		text := spare.Get().(*bytes.Buffer)
+		text.Reset()
+		text.Write(trimmed)
 		l := &decoded{number: number}
 		lines = append(lines, l)
 		workers.Go(func() error {
-			if l.err = json.Unmarshal(text, &l.line); l.err == nil {
+			defer spare.Put(text)
+			if l.err = jsonv2.Unmarshal(text.Bytes(), &l.line, decoding); l.err == nil {
 				l.err = l.validate()
 			}
 			return nil

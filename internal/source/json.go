@@ -1,12 +1,13 @@
 package source
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxJSONDepth is several times the depth of any switch's output.
@@ -39,10 +40,13 @@ func (b *Block) JSON() (*Node, error) {
 	}
 	body := Block{Lines: b.Lines[start:]}
 	p := jsonParser{text: body.Text(), lines: body.Lines}
-	p.decoder = json.NewDecoder(strings.NewReader(p.text))
-	p.decoder.UseNumber()
+	p.decoder = jsontext.NewDecoder(strings.NewReader(p.text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	root := new(Node)
 	err := p.fill(root, 0)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		p.lineAt(syntax.ByteOffset)
+		err = syntax.Err
+	}
 	switch {
 	case err == nil:
 		return root, nil
@@ -63,38 +67,49 @@ func opensJSON(l Line) bool {
 }
 
 type jsonParser struct {
-	decoder      *json.Decoder
+	decoder      *jsontext.Decoder
 	text         string
 	lines        []Line
 	row, counted int // text[:counted] holds row newlines
+
+	spare []Node  // allocated together, as a document has a great many
+	open  []*Node // the children so far of every node that is being filled
 }
 
 // line returns the line that the decoder has reached.
-func (p *jsonParser) line() int {
-	offset := max(int(p.decoder.InputOffset()), p.counted)
+func (p *jsonParser) line() int { return p.lineAt(p.decoder.InputOffset()) }
+
+func (p *jsonParser) lineAt(at int64) int {
+	offset := min(max(int(at), p.counted), len(p.text))
 	p.row, p.counted = p.row+strings.Count(p.text[p.counted:offset], "\n"), offset
 	return p.lines[min(p.row, len(p.lines)-1)].Number
 }
 
+func (p *jsonParser) node() *Node {
+	if len(p.spare) == 0 {
+		p.spare = make([]Node, min(len(p.lines), 256))
+	}
+	n := &p.spare[0]
+	p.spare = p.spare[1:]
+	return n
+}
+
 func (p *jsonParser) fill(n *Node, depth int) error {
-	token, err := p.decoder.Token()
+	token, err := p.decoder.ReadToken()
 	if err != nil {
 		return err
 	}
 	if n.Number == 0 {
 		n.Number = p.line()
 	}
-	switch t := token.(type) {
-	case json.Delim:
-		n.Array = t == '['
+	switch kind := token.Kind(); {
+	case kind == '{' || kind == '[':
+		n.Array = kind == '['
 		return p.fillChildren(n, depth+1)
-	case json.Number:
-		if int(p.decoder.InputOffset()) >= len(p.text)-1 { // more digits may have followed
-			return io.ErrUnexpectedEOF
-		}
-		n.Value = t.String()
-	case string, bool:
-		n.Value = fmt.Sprint(t)
+	case kind == '0' && int(p.decoder.InputOffset()) >= len(p.text)-1: // more digits may have followed
+		return io.ErrUnexpectedEOF
+	case kind != 'n':
+		n.Value = token.String()
 	}
 	return nil
 }
@@ -103,25 +118,26 @@ func (p *jsonParser) fillChildren(n *Node, depth int) error {
 	if depth > maxJSONDepth {
 		return fmt.Errorf("it nests more than %d deep", maxJSONDepth)
 	}
-	for p.decoder.More() {
-		child := new(Node)
+	first := len(p.open)
+	defer func() { n.Children, p.open = append([]*Node(nil), p.open[first:]...), p.open[:first] }()
+	for kind := p.decoder.PeekKind(); kind != '}' && kind != ']'; kind = p.decoder.PeekKind() {
+		child := p.node()
 		if !n.Array {
-			key, err := p.decoder.Token()
+			key, err := p.decoder.ReadToken()
 			if err != nil {
 				return err
 			}
-			child.Key, _ = key.(string)
-			child.Number = p.line()
+			child.Key, child.Number = key.String(), p.line()
 		}
 		err := p.fill(child, depth)
 		if err == nil || len(child.Children) > 0 {
-			n.Children = append(n.Children, child)
+			p.open = append(p.open, child)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	_, err := p.decoder.Token()
+	_, err := p.decoder.ReadToken()
 	return err
 }
 
