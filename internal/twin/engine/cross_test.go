@@ -8,7 +8,7 @@ import (
 )
 
 func TestCrossTrafficTakesItsShareAndNoRoCECounter(t *testing.T) {
-	e := star(t, pair)
+	e := star(t, pair, "nic.cc=swift") // whose window must not bind the cross traffic
 	alone := run(t, e)
 	h3 := engine.End{Node: "h3", Port: "mlx5_0/1"}
 	e.Cross = []engine.CrossTraffic{{From: []engine.End{h3}, To: h1, Burst: 64 * roce.MiB, Period: 1, Until: 1}}
