@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"rocectl/internal/render"
 )
 
 // Defaults and limits of SSH.
@@ -62,15 +64,11 @@ func CheckHost(name string) error {
 // DeviceName returns a host's name without its user.
 func DeviceName(host string) string { return host[strings.IndexByte(host, '@')+1:] }
 
-var plainWord = regexp.MustCompile(`^[\w./:,@%+-]+$`)
-
 // Quote joins words into a command that a POSIX shell splits into the same words.
 func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = render.Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }
