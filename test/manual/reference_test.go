@@ -15,6 +15,7 @@ import (
 
 	"rocectl/internal/cli"
 	"rocectl/internal/design"
+	"rocectl/internal/metric"
 	"rocectl/internal/rules"
 	"rocectl/internal/testenv"
 )
@@ -31,7 +32,7 @@ func (p *page) title(text string) {
 
 func TestReferencesAreCurrent(t *testing.T) {
 	for name, write := range map[string]func(*page){
-		"commands.md": commandsPage, "rules.md": rulesPage, "design.md": designPage, "design.schema.json": schemaPage,
+		"commands.md": commandsPage, "rules.md": rulesPage, "design.md": designPage, "design.schema.json": schemaPage, "metrics.md": metricsPage,
 	} {
 		var p page
 		write(&p)
@@ -77,6 +78,15 @@ func rulesPage(p *page) {
 		for _, r := range family.Rules {
 			p.line("\n### %s\n\n**%s**: the device %s.\n\n%s", r.ID, r.Severity, r.Summary, r.Doc)
 		}
+	}
+}
+
+func metricsPage(p *page) {
+	p.title("Metrics")
+	p.line("\nWhat [`serve`](../monitoring.md) exports. Every series also has the label `%s`.", metric.HostLabel)
+	p.line("\n| Metric | Type | Labels | Meaning |\n|---|---|---|---|")
+	for _, m := range metric.All() {
+		p.line("| `%s` | %s | %s | %s |", m.Name, m.Type, strings.Join(m.Labels, ", "), m.Help)
 	}
 }
 
