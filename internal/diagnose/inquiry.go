@@ -225,7 +225,9 @@ func (q *inquiry) score(c *Cause) float64 {
 			for _, e := range q.effects[s] {
 				all += e.Weight
 			}
-			score += own[s] / all
+			if score += own[s] / all; s == rules.Storm || s == rules.Deadlock { // these stop every job, not only their own
+				score += 2 * own[s] / all
+			}
 		}
 	}
 	return score
