@@ -100,7 +100,7 @@ use_port() {
 # is_rail NAME succeeds if the port in use has that device name, PCI address or netdev.
 is_rail() {
 	pci=$(readlink "/sys/class/infiniband/$dev/device")
-	case $1 in "$dev" | "$dev/$port" | "$base" | "${pci##*/}" | "${pci##*/0000:}") return ;; esac
+	case $1 in "$dev" | "$dev/$port" | "$base" | "${pci##*/}" | "${pci##*/0000:}") return 0 ;; esac
 	[ -e "/sys/class/net/$1" ] && wires "$base" | grep -qxF "$(wires "$1")"
 }
 
