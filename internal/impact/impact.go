@@ -36,7 +36,7 @@ func (p Pricing) Price(ctx context.Context, d *diagnose.Diagnosis) ([]mirror.Ass
 		for _, c := range d.Causes {
 			c.Impact = &diagnose.Impact{Text: "not simulated: " + err.Error()}
 		}
-		return nil, nil //nolint:nilerr // the diagnosis stands without its prices
+		return nil, nil // the diagnosis stands without its prices
 	}
 	if _, err := p.Workload.Complete(found); err != nil {
 		return nil, err
