@@ -21,7 +21,7 @@ const (
 	MlnxQoS Tool = "mlnx_qos"
 )
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./][A-Za-z0-9_@%+=:,./-]*$`)
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-][A-Za-z0-9_@%+=:,./-]*$`)
 
 // Quote makes text one word for a POSIX shell.
 func Quote(text string) string {

@@ -24,7 +24,7 @@ apt install -y --no-install-recommends \
 	rdma-core ibverbs-providers ibverbs-utils rdmacm-utils perftest \
 	openssh-server openssh-client sudo clustershell \
 	slurmctld slurmd slurm-client munge \
-	chromium tshark wireshark-common \
+	chromium tshark wireshark-common time jq \
 	prometheus curl openssl systemd rpm man-db
 
 [ -d "$cache/kernel" ] && exit
