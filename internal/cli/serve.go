@@ -29,8 +29,8 @@ func serveCommand() *cobra.Command {
 			"the design and the settings are read and judged once in each --interval. It changes nothing and needs no root.",
 		Example: "  rocectl serve -d /etc/rocectl/fabric.yaml\n  rocectl serve --web.listen-address :9791 --web.config.file web.yaml",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if config.Interval < 0 {
-				return errors.New("--interval must not be negative")
+			if config.Interval < 0 || config.Probe.Timeout <= 0 {
+				return errors.New("--interval must not be negative, and --timeout must be above 0")
 			}
 			if err := web.Validate(webConfig); err != nil {
 				return fmt.Errorf("%s: %w", webConfig, err)
@@ -57,6 +57,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&address, "web.listen-address", exporter.DefaultAddress, "listen on `ADDRESS`; :9791 is every interface")
 	flags.StringVar(&webConfig, "web.config.file", "", "take TLS and basic authentication from `FILE`, in the form that Prometheus's exporters share")
 	flags.DurationVar(&config.Interval, "interval", 30*time.Second, "how often to read and judge the settings; 0 does so in every scrape")
+	flags.DurationVar(&config.Probe.Timeout, "timeout", exporter.DefaultTimeout, "how long to wait for each device")
 	flags.StringVar(&config.Probe.Root, "root", "", "read this host's sys and proc under `DIR`")
 	flags.TextVar(&devices, "devices", design.List(nil), "read only these RDMA devices, netdevs or PCI addresses, a `LIST` such as mlx5_[0-7] (default: the design's rails)")
 	return cmd

@@ -23,12 +23,12 @@ import (
 	"rocectl/internal/rules"
 )
 
-// readTimeout lets a scrape report a hung device well within the 10 s that Prometheus waits by default.
-const readTimeout = 3 * time.Second
+// DefaultTimeout lets a scrape report a hung device well within the 10 s that Prometheus waits by default.
+const DefaultTimeout = 5 * time.Second
 
 // Config says what to export.
 type Config struct {
-	// Probe gives the root and the devices.
+	// Probe gives the root, the devices and how long each may take.
 	Probe probe.Probe
 	// Design loads the design, or returns nil if there is none. It is called at every check, so an edit needs no restart.
 	Design func() (*design.Design, error)
@@ -78,7 +78,7 @@ func (e *Exporter) Check(ctx context.Context) error {
 		e.Log.Warn("keeping the last design that loaded", "err", errDesign)
 	}
 	p := e.Probe.Within(e.design)
-	p.Parts, p.Timeout = probe.Settings|probe.Counters|probe.Neighbors, readTimeout
+	p.Parts = probe.Settings | probe.Counters | probe.Neighbors
 	evidence, err := p.Read(ctx)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func start(t *testing.T, nics int, interval time.Duration) (*Exporter, *probetes
 	h := probetest.New(t, nics)
 	h.Write("fabric.yaml", fabricYAML)
 	e, err := New(t.Context(), Config{
-		Probe: probe.Probe{Root: h.Root}, Interval: interval, Log: slog.New(slog.DiscardHandler),
+		Probe: probe.Probe{Root: h.Root, Timeout: time.Minute}, Interval: interval, Log: slog.New(slog.DiscardHandler),
 		Design: func() (*design.Design, error) { return design.Load(filepath.Join(h.Root, "fabric.yaml"), rules.IDs()) },
 	})
 	if err != nil {

@@ -81,9 +81,9 @@ func TestPrometheusAlertsOnDrift(t *testing.T) {
 	l.Sh(t, "cd shared; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=node1 -addext subjectAltName=IP:10.77.0.11 -keyout web.key -out web.pem; chmod 644 web.key")
 	// As the unit and the chart run it: no root and no capability.
 	node.Start(t, "setpriv --reuid 65534 --regid 65534 --clear-groups --bounding-set -all "+Binary(t)+
-		" serve -d /lab/watched.yaml --interval 2s --web.listen-address 10.77.0.11:9791 --web.config.file /lab/web.yaml")
+		" serve -d /lab/watched.yaml --interval 4s --timeout 1m --web.listen-address 10.77.0.11:9791 --web.config.file /lab/web.yaml")
 	url := startPrometheus(t, l.Namespace, `
-global: {scrape_interval: 2s, evaluation_interval: 1s}
+global: {scrape_interval: 3s, evaluation_interval: 1s}
 rule_files: [alerts.yaml]
 scrape_configs:
   - job_name: roce
