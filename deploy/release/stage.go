@@ -85,7 +85,7 @@ func (f folder) manual(cmd *cobra.Command, version string) error {
 	cmd.DisableAutoGenTag, cmd.Long = true, asMarkdown.Replace(cmd.Long)
 	cmd.InitDefaultHelpFlag()
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		flag.Usage = "\n: " + asMarkdown.Replace(flag.Usage) // a definition, indented below its flag
+		flag.Usage = "\n> " + asMarkdown.Replace(flag.Usage) // a quotation is indented below its flag
 	})
 	var page bytes.Buffer
 	packed := gzip.NewWriter(&page)
