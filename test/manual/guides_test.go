@@ -76,10 +76,25 @@ func needsCluster(args []string) bool {
 		})
 }
 
+// shorter returns the flags that cut a long simulation down to a moment.
+func shorter(args []string) (flags []string) {
+	scenario := len(args) > 1 && strings.HasPrefix(args[1], "examples/sim/")
+	switch {
+	case args[0] == "tune" && scenario:
+		flags = strings.Fields("--set jobs.0.bytes=64KiB --set topology.hosts=2")
+	case !scenario && (args[0] == "tune" || args[0] == "sim" || slices.Contains(args, "--impact")):
+		flags = strings.Fields("--bytes 64KiB --steps 1 --congestion none")
+	}
+	if args[0] == "tune" {
+		flags = append(flags, "--trials", "2")
+	}
+	return flags
+}
+
 // TestCommandsRun runs each command that needs no cluster, and checks the flags of the rest.
 func TestCommandsRun(t *testing.T) {
 	all := pages(t)
-	t.Chdir(workspace(t))
+	enterWorkspace(t)
 	ran := map[string]bool{}
 	for path, text := range all {
 		for _, args := range commandsOf(text) {
@@ -98,7 +113,7 @@ func TestCommandsRun(t *testing.T) {
 				continue
 			}
 			var stdout, stderr bytes.Buffer
-			if code := cli.Run(t.Context(), args, strings.NewReader(""), &stdout, &stderr); code == 2 || stdout.Len() == 0 && !slices.Contains(args, "-o") {
+			if code := cli.Run(t.Context(), append(args, shorter(args)...), strings.NewReader(""), &stdout, &stderr); code == 2 || stdout.Len() == 0 && !slices.Contains(args, "-o") {
 				t.Errorf("%s: rocectl %s: exit %d: %s", path, line, code, &stderr)
 			}
 		}
@@ -108,8 +123,8 @@ func TestCommandsRun(t *testing.T) {
 	}
 }
 
-// workspace returns a folder with the examples, and with the files that the guides speak of.
-func workspace(t *testing.T) string {
+// enterWorkspace changes to a folder with the examples, and with the files that the guides speak of.
+func enterWorkspace(t *testing.T) {
 	t.Helper()
 	dir := t.TempDir()
 	spec := fleet.ReimagedNode
@@ -124,13 +139,16 @@ func workspace(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"monday.jsonl", "slow.jsonl"} {
+	t.Chdir(dir)
+	for _, line := range []string{
+		"collect evidence -o monday.jsonl", "collect evidence -o slow.jsonl", "init evidence -o next.yaml", "render switch su3-l0 -d fabric.yaml -o su3-l0.cfg",
+		"sim -d fabric.yaml --workload pair --bytes 64KiB --seeds 1 --pcap roce.pcap --link su3-n15:mlx5_0",
+	} {
 		var out bytes.Buffer
-		if code := cli.Run(t.Context(), []string{"collect", filepath.Join(dir, "evidence"), "-o", filepath.Join(dir, name)}, nil, &out, &out); code != 0 {
-			t.Fatal(&out)
+		if code := cli.Run(t.Context(), strings.Fields(line), nil, &out, &out); code != 0 {
+			t.Fatalf("%s: %s", line, &out)
 		}
 	}
-	return dir
 }
 
 func TestReadmeShowsTheDemo(t *testing.T) {
