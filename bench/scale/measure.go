@@ -71,7 +71,7 @@ func measure(rocectl, dir string, runs int) (size, error) {
 			if err != nil {
 				return size{}, err
 			}
-			commands[i].costs = append(c.costs, took)
+			commands[i].costs = append(commands[i].costs, took)
 		}
 	}
 	return size{0, float64(info.Size()) / 1e6, median(commands[0].costs), median(commands[1].costs), median(commands[2].costs)}, nil

@@ -11,7 +11,7 @@ import (
 	"rocectl/internal/baseline"
 	"rocectl/internal/diagnose"
 	"rocectl/internal/fabric"
-	. "rocectl/internal/fabric/fabrictest" //nolint:revive,staticcheck // the fixtures read as its small language
+	. "rocectl/internal/fabric/fabrictest" //nolint:revive // the fixtures read as its small language
 	"rocectl/internal/render"
 	"rocectl/internal/roce"
 	"rocectl/internal/rules"

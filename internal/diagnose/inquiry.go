@@ -110,7 +110,7 @@ func (q *inquiry) nearby(f *fault) []*rules.Hit {
 }
 
 // accuse makes a fault a cause, or part of one like it. An error whose effect shows beside it is confirmed.
-func (q *inquiry) accuse(f *fault, confidence Confidence) *Cause {
+func (q *inquiry) accuse(f *fault, confidence Confidence) {
 	near := q.nearby(f)
 	sure := slices.ContainsFunc(f.hits, func(h *rules.Hit) bool { return h.Sure })
 	if f.lead.Severity == rules.Error && confidence == Likely && (sure || len(near) > 0 && f.lead.Symptom == "") {
@@ -129,7 +129,6 @@ func (q *inquiry) accuse(f *fault, confidence Confidence) *Cause {
 	if confidence != Possible {
 		q.explain(near)
 	}
-	return c
 }
 
 func (q *inquiry) newCause(rule *rules.Rule, confidence Confidence) *Cause {

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 
 	"rocectl/internal/fabric"
-	. "rocectl/internal/fabric/fabrictest" //nolint:revive,staticcheck // the fixtures read as its small language
+	. "rocectl/internal/fabric/fabrictest" //nolint:revive // the fixtures read as its small language
 	"rocectl/internal/roce"
 )
 
@@ -18,9 +18,9 @@ func unaddress(f *Fabric, at string) {
 	table.Entries, f.Wire(at).Addresses = table.Entries[:2], Is([]netip.Prefix{})
 }
 
-func readdress(f *Fabric, at, prefix string) {
-	p, entries := netip.MustParsePrefix(prefix), f.RDMA(at).GIDs.Value.Entries
-	entries[2].Addr, entries[3].Addr, f.Wire(at).Addresses = p.Addr(), p.Addr(), Is([]netip.Prefix{p})
+func readdress(f *Fabric, prefix string) {
+	p, entries := netip.MustParsePrefix(prefix), f.RDMA(nic).GIDs.Value.Entries
+	entries[2].Addr, entries[3].Addr, f.Wire(nic).Addresses = p.Addr(), p.Addr(), Is([]netip.Prefix{p})
 }
 
 func remove(f *Fabric, host string) {
@@ -81,18 +81,18 @@ var hostFixtures = []fixture{
 	}},
 
 	{"gid-none", "address lost", "error " + nic, "", func(f *Fabric) { unaddress(f, nic) }},
-	{"gid-none", "IPv6 only", "", "", func(f *Fabric) { readdress(f, nic, "fd00::2/64") }},
+	{"gid-none", "IPv6 only", "", "", func(f *Fabric) { readdress(f, "fd00::2/64") }},
 	{"gid-cm-v1", "v1", "warning " + nic, "", func(f *Fabric) { f.RDMA(nic).CMVersion.Value = 1 }},
 	{"gid-cm-v1", "unread", "", "", func(f *Fabric) { f.RDMA(nic).CMVersion = fabric.Fact[fabric.RoCEVersion]{} }},
-	{"addr-shared-subnet", "default ARP", "warning h2:mlx5_[0-1]", "", func(f *Fabric) { readdress(f, nic, "10.0.0.102/24") }},
+	{"addr-shared-subnet", "default ARP", "warning h2:mlx5_[0-1]", "", func(f *Fabric) { readdress(f, "10.0.0.102/24") }},
 	{"addr-shared-subnet", "arp_ignore", "", "", func(f *Fabric) {
-		readdress(f, nic, "10.0.0.102/24")
+		readdress(f, "10.0.0.102/24")
 		f.Device("h2").Sysctl.Set("net.ipv4.conf.all.arp_ignore", 1, At)
 	}},
-	{"addr-duplicate", "two hosts", "error h[2-3]:mlx5_1", "", func(f *Fabric) { readdress(f, nic, "10.1.0.3/24") }},
+	{"addr-duplicate", "two hosts", "error h[2-3]:mlx5_1", "", func(f *Fabric) { readdress(f, "10.1.0.3/24") }},
 	{"addr-duplicate", "one NIC under two names", "", "", func(f *Fabric) { f.RDMA(nic).GIDs = f.RDMA("h3:mlx5_1").GIDs }},
 	{"addr-unreachable", "a timeout", "error " + nic, "", func(f *Fabric) { f.Log("h2", fabric.Event{Kind: fabric.EventConnect, Errno: 110, Port: "mlx5_1/1"}) }},
-	{"addr-unreachable", "another subnet alone", "", "", func(f *Fabric) { readdress(f, nic, "10.77.0.2/24") }},
+	{"addr-unreachable", "another subnet alone", "", "", func(f *Fabric) { readdress(f, "10.77.0.2/24") }},
 
 	{"mtu-host", "4096 gives 2048", "error " + nic, wholeDesign, func(f *Fabric) { f.Wire(nic).MTU.Value = 4096 }},
 	{"mtu-host", "larger", "", wholeDesign, func(f *Fabric) { f.Wire(nic).MTU.Value = 9200 }},

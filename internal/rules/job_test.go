@@ -2,7 +2,7 @@ package rules_test
 
 import (
 	"rocectl/internal/fabric"
-	. "rocectl/internal/fabric/fabrictest" //nolint:revive,staticcheck // the fixtures read as its small language
+	. "rocectl/internal/fabric/fabrictest" //nolint:revive // the fixtures read as its small language
 )
 
 func export(f *Fabric, name, value string) {
@@ -17,7 +17,7 @@ var jobFixtures = []fixture{
 	{"nccl-gid", "moved under a pin", "error " + nic, "", func(f *Fabric) { export(f, "NCCL_IB_GID_INDEX", "3"); moveGID(f) }},
 	{"nccl-gid", "pinned to v1", "error " + allNICs, "", func(f *Fabric) { export(f, "NCCL_IB_GID_INDEX", "2") }},
 	{"nccl-gid", "an old release's default", "warning " + allNICs, "", func(f *Fabric) { f.Hosts(func(h string) { f.Rank(h).Version = Is("2.20.5") }) }},
-	{"nccl-gid", "another family", "error " + nic, "", func(f *Fabric) { export(f, "NCCL_IB_GID_INDEX", "3"); readdress(f, nic, "fd00::2/64") }},
+	{"nccl-gid", "another family", "error " + nic, "", func(f *Fabric) { export(f, "NCCL_IB_GID_INDEX", "3"); readdress(f, "fd00::2/64") }},
 	{"nccl-gid", "moved with no pin", "", "", moveGID},
 	{"nccl-hca", "by prefix", "error h2:mlx5_10", "", func(f *Fabric) { export(f, "NCCL_IB_HCA", "mlx5_0,mlx5_1"); addPort(f, "mlx5_10/1") }},
 	{"nccl-hca", "no match", "error h[1-4]", "", func(f *Fabric) { export(f, "NCCL_IB_HCA", "bnxt_re") }},

@@ -148,7 +148,7 @@ func (p *Pass) overSockets(m *nccl.Member) {
 	}
 }
 
-var ncclQPs = &Rule{
+var ncclQueuePairs = &Rule{
 	ID: "nccl-qps", Severity: Warning, Summary: "uses one member of its bond for each connection",
 	Topic: "NCCL's devices",
 	Doc: `A queue pair is one flow, and a bond sends each flow over one member. With NCCL's default of one queue pair for each connection, a connection gets one member's bandwidth at most.

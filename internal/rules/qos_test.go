@@ -2,7 +2,7 @@ package rules_test
 
 import (
 	"rocectl/internal/fabric"
-	. "rocectl/internal/fabric/fabrictest" //nolint:revive,staticcheck // the fixtures read as its small language
+	. "rocectl/internal/fabric/fabrictest" //nolint:revive // the fixtures read as its small language
 	"rocectl/internal/roce"
 )
 

@@ -89,7 +89,7 @@ var Families = []Family{
 	{"PFC", []*Rule{pfcOff, pfcMismatch, pfcExtra, pfcWatchdog, pfcHeadroom}},
 	{"Congestion", []*Rule{ecnOff, ecnAfterPFC, ecnThreshold, ccParams, spxCCOff, arMismatch}},
 	{"Cabling", []*Rule{cableMiswired, cableMissing, railCrossed, oversubscribed}},
-	{"NCCL", []*Rule{ncclGID, ncclHCA, ncclSocket, ncclMismatch, ncclQPs, ncclError}},
+	{"NCCL", []*Rule{ncclGID, ncclHCA, ncclSocket, ncclMismatch, ncclQueuePairs, ncclError}},
 	{"Traffic", []*Rule{
 		trafficWrongPriority, trafficLoss, trafficNoCNP, pauseHeavy, pauseStorm, pauseDeadlock, switchDrops, ecmpImbalance,
 		bandwidthLow, benchmarkFailed,

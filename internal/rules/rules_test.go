@@ -9,7 +9,7 @@ import (
 	"rocectl/internal/baseline"
 	"rocectl/internal/design"
 	"rocectl/internal/fabric"
-	. "rocectl/internal/fabric/fabrictest" //nolint:revive,staticcheck // the fixtures read as its small language
+	. "rocectl/internal/fabric/fabrictest" //nolint:revive // the fixtures read as its small language
 	"rocectl/internal/rules"
 )
 

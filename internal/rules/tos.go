@@ -60,12 +60,13 @@ func (p *Pass) misMarked(port *fabric.Port, got fabric.Fact[roce.DSCP], want roc
 }
 
 // remark gives a hit the change that makes a port's RoCE carry dscp, by whichever of host and job sets it there.
-func (p *Pass) remark(h *Hit, port *fabric.Port, dscp roce.DSCP) *Hit {
+func (p *Pass) remark(h *Hit, port *fabric.Port, dscp roce.DSCP) {
 	class, by := port.RDMA.TrafficClass, p.Expect(port.Device).MarkedBy
 	if class.Has() || class.Status == fabric.Unset && (by == design.ByHost || by == "" && baseline.Forced.Want(p.Baseline, port).Value) {
-		return h.change(fabric.SetTrafficClass(port, dscp.ToS()))
+		h.change(fabric.SetTrafficClass(port, dscp.ToS()))
+		return
 	}
-	return h.change(fabric.SetEnv(port.Device, "NCCL_IB_TC", fmt.Sprint(dscp.ToS())))
+	h.change(fabric.SetEnv(port.Device, "NCCL_IB_TC", fmt.Sprint(dscp.ToS())))
 }
 
 // markedLossy judges a port that marks as its peers do, by its own idea of which code points are lossless.

@@ -201,7 +201,7 @@ func (q *queue) apply(c *config, s stanza.Statement) {
 		if q.weight = (fabric.Fact[int]{}); isWeight && !s.Negated {
 			q.weight = fabric.Known(weight, c.Origin(s))
 		}
-	case s.IsAny("priority", "random-detect drop", "random-detect non-ect", "random-detect ecn count", "random-detect ecn delay"): //nolint:misspell // ECN-capable transport
+	case s.IsAny("priority", "random-detect drop", "random-detect non-ect", "random-detect ecn count", "random-detect ecn delay"):
 	case s.Negated:
 		q.ecn = fabric.Fact[fabric.ECN]{Status: fabric.Unset, Origin: c.Origin(s)}
 	default:

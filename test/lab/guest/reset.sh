@@ -2,6 +2,8 @@
 # reset.sh NUMBER gives a guest the settings that it boots with: rxe0 on eth1, MTU 9000, no QoS.
 set -eu
 
+# First, as a test may have left stand-ins for the tools below.
+rm -rf /usr/local/bin/* /etc/nccl.conf /etc/rocectl /var/lib/rocectl /run/rocectl
 for device in /sys/kernel/config/rdma_cm/*; do
 	[ ! -d "$device" ] || rmdir "$device"
 done
@@ -31,4 +33,3 @@ link set eth1 mtu 9000 up
 address add 10.78.0.1$1/24 dev eth1
 END
 rdma link add rxe0 type rxe netdev eth1
-rm -rf /usr/local/bin/* /etc/nccl.conf /etc/rocectl /var/lib/rocectl /run/rocectl
