@@ -36,7 +36,7 @@ func (r Request) For(d *design.Design, host string) (Request, error) {
 		return r, fmt.Errorf("%s has no host %s", d.Path, host)
 	}
 	if r.Rails, r.Settings = e.Rails, render.HostSettings(e); len(r.Settings) == 0 {
-		return r, fmt.Errorf("%s states no setting for %s: give it a profile, qos or mtu", d.Path, host)
+		return r, fmt.Errorf("%s states no setting for %s: that takes mtu, qos, or a profile other than direct", d.Path, host)
 	}
 	return r, nil
 }

@@ -40,7 +40,7 @@ func (f *whatIfFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.faults, "fault", nil, "inject a fault, as `RULE[=VALUE][@WHERE]`")
 	flags.StringArrayVar(&f.proposed, "proposed", nil, "also try the fabric with this `EVIDENCE`, such as a new switch config, laid over it")
 	flags.StringVar(&f.proposedDesign.path, "proposed-design", "", "also try the fabric as this design `FILE` would have it")
-	flags.Uint64Var(&f.seed, "seed", 1, "the first seed, `N`")
+	flags.Uint64Var(&f.seed, "seed", 1, "the first seed on your own fabric, `N`")
 	flags.StringVar(&f.snapshot.path, "snapshot", "", "write what collect would read after the first seed to `FILE`")
 	flags.StringVar(&f.capture.path, "pcap", "", "write a capture of one link on the first seed to `FILE`")
 	flags.StringVar(&f.link, "link", "", "the link to capture, as `DEVICE:PORT` (default: the first of the job's first host)")

@@ -151,7 +151,7 @@ func decodeLines(r io.Reader) ([]*decoded, error) {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 1<<20), MaxSnapshotLine)
 	for number := 1; scanner.Scan(); number++ {
-		trimmed := bytes.TrimSpace(scanner.Bytes())
+		trimmed := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff"))) // each of several joined files may have a BOM
 		if len(trimmed) == 0 {
 			continue
 		}

@@ -34,7 +34,7 @@ type Process struct {
 
 var (
 	jobVariable    = regexp.MustCompile(`^NCCL_[A-Z0-9_]+$`)
-	secretVariable = regexp.MustCompile(`TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)KEY($|_)|APIKEY`)
+	secretVariable = regexp.MustCompile(`TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)KEY($|_)|APIKEY|HEADER|ENDPOINT|(^|_)UR[IL]($|_)`)
 )
 
 // JobVariable reports whether an environment variable may be kept. No other is, as any could hold a secret.

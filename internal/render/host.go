@@ -57,7 +57,7 @@ func Host(d *design.Design, host string, tool Tool) (string, error) {
 		return "", err
 	}
 	if !slices.ContainsFunc(groups, func(g hostGroup) bool { return len(HostSettings(g.Expect)) > 0 }) {
-		return "", errors.New("the design states no host setting: give it a profile, qos or mtu")
+		return "", errors.New("the design states no host setting: that takes mtu, qos, or a profile other than direct")
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s%s\n%s", hostHead, hostFunctions, map[Tool]string{DCB: dcbFunctions, MlnxQoS: mlnxQoSFunctions}[tool])

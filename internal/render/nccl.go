@@ -38,7 +38,7 @@ func NCCL(d *design.Design, host string, format EnvFormat) (string, error) {
 		}
 	}
 	if !slices.ContainsFunc(variables, func(v variable) bool { return v.value != "" }) {
-		return "", errors.New("the design states nothing for NCCL: give it a profile, qos.roce.dscp, or rails named as RDMA devices")
+		return "", errors.New("the design states nothing for NCCL: that takes qos.roce.dscp, a profile other than direct, or rails named as RDMA devices")
 	}
 	var out strings.Builder
 	out.WriteString("# Leave NCCL_IB_GID_INDEX unset: from 2.21.5 NCCL finds the IPv4 RoCE v2 entry of each NIC.\n")

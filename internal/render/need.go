@@ -30,8 +30,9 @@ const (
 
 // What a switch can be asked.
 const (
-	NeedConfig         Need = "the switch's whole config"
-	NeedBuffer         Need = "the switch's buffer pools and pause thresholds"
-	NeedSwitchCounters Need = "the switch's PFC and queue counters, twice, 10 s apart, under load"
-	NeedClassOfRoCE    Need = "a design file (rocectl init), or the hosts' traffic class, to tell which DSCP is RoCE"
+	NeedConfig          Need = "the switch's whole config"
+	NeedSwitchNeighbors Need = "the switch's LLDP neighbours"
+	NeedBuffer          Need = "the switch's buffer pools and pause thresholds"
+	NeedSwitchCounters  Need = "the switch's PFC and queue counters, twice, 10 s apart, under load"
+	NeedClassOfRoCE     Need = "a design file (rocectl init), or the hosts' traffic class, to tell which DSCP is RoCE"
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"rocectl/internal/fabric"
 	"rocectl/internal/hostlist"
@@ -27,6 +28,8 @@ func (t *Trace) Verdict() Span {
 		return Bad.Of("First fault, at hop %d, %s: %s", t.Fault.Number, rules.Brief(rules.FoldPlaces(t.Snapshot, t.Fault.Where), placesWidth), t.Fault.Problem)
 	case !t.Routed:
 		return Doubtful.Of("The path is unknown: no known cables join the two. Add the switches, with LLDP or a cabling plan.")
+	case len(t.Doubts) > 0:
+		return Doubtful.Of("No fault seen, but %s.", strings.Join(t.Doubts, ", and "))
 	case open >= 0:
 		return Doubtful.Of("No fault seen, but the evidence leaves hop %d open.", t.Data[open].Number)
 	case lossy:

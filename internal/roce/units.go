@@ -91,6 +91,9 @@ func (s *Speed) UnmarshalYAML(decode func(any) error) (err error) {
 	if err = decode(&text); err == nil {
 		*s, err = ParseSpeed(text)
 	}
+	if err == nil && *s == 0 {
+		return fmt.Errorf("%q is not a speed: it must be above 0", text)
+	}
 	return err
 }
 

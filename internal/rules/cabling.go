@@ -81,7 +81,7 @@ If the link is up it is a warning, as LLDP may be off; hosts often run none, so 
 			planned, inPlan := p.Topo.Planned(cable)
 			_, heard := p.Topo.Seen(cable)
 			toHost := cable.Device.Kind == fabric.Switch && (planned.Station || planned.Device == nil)
-			if !inPlan || heard || toHost || cable.Neighbor().Status != fabric.Unset && !cable.IsDown() {
+			if !inPlan || heard || toHost || isShut(cable) || isShut(planned.Port) || cable.Neighbor().Status != fabric.Unset && !cable.IsDown() {
 				continue
 			}
 			p.report(cable, "nothing is heard on a planned cable").detail("to %s", planned.Place).because(cable.Neighbor().Origin, cable.Up().Origin, planned.Origin).

@@ -201,8 +201,11 @@ Switches round to cells, so 10% is allowed. Against peers, only a factor of four
 				continue
 			}
 			off := max(factor(got.Value.Min, want.Value.Min, speed), factor(got.Value.Max, want.Value.Max, speed))
-			if chance := want.Value.Probability; got.Value.Probability > 0 && chance > 0 {
-				off = max(off, float64(got.Value.Probability)/float64(chance), float64(chance)/float64(got.Value.Probability))
+			own, usual := float64(max(got.Value.Probability, 1)), float64(max(want.Value.Probability, 1))
+			off = max(off, own/usual, usual/own)
+			if got.Value.Probability == 0 && want.Value.Probability == 0 {
+				p.report(port, "ECN's probability is 0, so nothing is marked below the maximum: %s", got.Value).because(got.Origin).errorIf(false).suspect(true).
+					change(fabric.SetECN(port, t.Queue.Value, p.wantedCurve(port)))
 			}
 			if off > cellRounding && (want.Firm() || want.Source == baseline.Siblings && p.Topo.Tier(port.Device) > 0) {
 				against(p.report(port, "ECN is %s, not %s", got.Value, want.Value).because(got.Origin), want).

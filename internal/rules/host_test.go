@@ -104,6 +104,8 @@ var hostFixtures = []fixture{
 	{"mtu-mismatch", "4200 agrees with 9000", "", "", func(f *Fabric) { f.Wire(nic).MTU.Value = 4200 }},
 	{"mtu-path", "one hop", "error s1:swp2", "", func(f *Fabric) { f.Wire("s1:swp2").MTU.Value = 4159 }},
 	{"mtu-path", "switches alone", "error s1:swp2", "", func(f *Fabric) { f.Keep("s0", "s1"); f.Wire("s1:swp2").MTU.Value = 1500 }},
+	{"mtu-path", "a gateway", "error l1:vlan7", "", func(f *Fabric) { readdress(f, "10.7.0.2/24"); gateway(f, "10.7.0.1/24") }},
+	{"mtu-path", "a gateway that its rail never crosses", "warning l1:vlan7", "", func(f *Fabric) { gateway(f, "10.1.0.254/24") }},
 	{"mtu-path", "just enough", "", "", func(f *Fabric) { f.Wire("s1:swp2").MTU.Value = 4160 }},
 
 	{"cable-miswired", "two rails swapped", "error h2:mlx5_[0-1]", "", func(f *Fabric) { f.PlanAsCabled(); swapRails(f) }},
@@ -113,6 +115,10 @@ var hostFixtures = []fixture{
 		f.Cable("l0:swp6", "s0:swp1")
 	}},
 	{"cable-miswired", "a qualified name", "", "", func(f *Fabric) { f.PlanAsCabled(); f.Wire(nic).Neighbor.Value.System = "L1.example.org" }},
+	{"cable-miswired", "a port known by its MAC and a description", "", "", func(f *Fabric) {
+		f.PlanAsCabled()
+		f.Wire(nic).Neighbor.Value = fabric.Neighbor{System: "l1", PortMAC: "02:00:00:00:00:07", Description: "to h2, rail 1"}
+	}},
 	{"cable-missing", "unplugged", "error l0:swp5 s0:swp1", "", func(f *Fabric) {
 		f.PlanAsCabled()
 		for _, at := range []string{"l0:swp5", "s0:swp1"} {
@@ -129,6 +135,10 @@ var hostFixtures = []fixture{
 	}},
 	{"oversubscribed", "an uplink down", "warning l0", "", func(f *Fabric) { f.Wire("l0:swp5").Up = Is(false) }},
 	{"oversubscribed", "as designed", "", "cabling: {oversubscription: 2}", func(f *Fabric) { f.Wire("l0:swp5").Up = Is(false) }},
+}
+
+func gateway(f *Fabric, prefix string) {
+	*f.Wire("l1:vlan7") = fabric.Interface{Type: Is(fabric.Virtual), MTU: Is(roce.MTU(1500)), Addresses: Is([]netip.Prefix{netip.MustParsePrefix(prefix)})}
 }
 
 func swapRails(f *Fabric) {

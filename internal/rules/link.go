@@ -47,11 +47,15 @@ func (p *Pass) hostLinkDown(port, cable *fabric.Port, state fabric.Fact[bool]) {
 		h.Message = "a member of the bond is down"
 		h.detail("%s", cable.WireName)
 	}
-	if enabled := cable.Wire.Enabled; enabled.Has() && !enabled.Value {
-		h.because(enabled.Origin).advise(render.Advice("bring the interface up").Run("ip link set dev " + netdevWord(port) + " up"))
+	if isShut(cable) {
+		h.because(cable.Wire.Enabled.Origin).advise(render.Advice("bring the interface up").Run("ip link set dev " + netdevWord(port) + " up"))
 		return
 	}
 	h.advise(reseat).next("ethtool %s, and the state of the switch port", netdevWord(port))
+}
+
+func isShut(port *fabric.Port) bool {
+	return port != nil && port.Wire.Enabled.Has() && !port.Wire.Enabled.Value
 }
 
 // switchLinkDown leaves a link to a NIC that is down to the NIC. A host that gave no evidence may be switched off.
@@ -60,7 +64,12 @@ func (p *Pass) switchLinkDown(port *fabric.Port, state fabric.Fact[bool]) {
 		return
 	}
 	far, planned := p.Topo.Planned(port)
-	p.report(port, "the link is down").because(state.Origin, far.Origin).from(DeadLink, true).advise(reseat).errorIf(planned && far.Device != nil)
+	h := p.report(port, "the link is down").because(state.Origin, far.Origin).from(DeadLink, true).errorIf(planned && far.Device != nil)
+	if isShut(port) {
+		h.because(port.Wire.Enabled.Origin).advise(render.Advice("enable the port, which its config shuts down"))
+	} else {
+		h.advise(reseat)
+	}
 }
 
 var deviceMissing = &Rule{

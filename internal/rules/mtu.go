@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"fmt"
+	"slices"
 
 	"rocectl/internal/baseline"
 	"rocectl/internal/fabric"
@@ -66,6 +67,7 @@ var mtuPath = &Rule{
 	Topic: "switch MTU", Clear: "every switch port carries full-size packets",
 	Doc: `Nothing discovers a switch's MTU. Across a small hop, connections and small messages succeed, full packets are dropped, and the queue pair fails with status 12.
 A switch port must carry the largest RoCE packet of the hosts: 4160 bytes for an RDMA MTU of 4096. With no hosts in the evidence, it is compared with the other switch ports.
+So must the VLAN interface that is a NIC's gateway; that is a warning if the NIC's rail stays within one subnet.
 A drop log that gives MTU as its reason counts too, as does a small maximum frame in the switch's LLDP, which is a warning.`,
 	Signature: Retry, Explains: ofDrops,
 	Check: func(p *Pass) {
@@ -80,6 +82,7 @@ A drop log that gives MTU as its reason counts too, as does a small maximum fram
 				}
 			}
 		}
+		p.gatewayMTUs()
 		for _, port := range p.nics {
 			heard, payload := port.Neighbor(), port.Payload().Value
 			far, _ := p.Topo.Seen(port)
@@ -104,6 +107,23 @@ func (p *Pass) onlyPortHit(d *fabric.Device) (only *fabric.Port) {
 		}
 	}
 	return only
+}
+
+// gatewayMTUs judges the VLAN interfaces that route for NICs. A rail that stays within one subnet never crosses its own.
+func (p *Pass) gatewayMTUs() {
+	judged := map[*fabric.Interface]bool{}
+	for _, port := range p.nics {
+		gateway, found := p.Topo.Gateway(port)
+		payload := port.Payload().Value
+		if !found || judged[gateway.Interface] || !gateway.MTU.Has() || payload == 0 || gateway.MTU.Value >= payload.Packet(false) {
+			continue
+		}
+		judged[gateway.Interface] = true
+		p.reportAt(gateway.Place, "the gateway's MTU is %d, below the %d bytes of a full RoCE packet", gateway.MTU.Value, payload.Packet(false)).
+			because(gateway.MTU.Origin, port.Payload().Origin).next("%s", PingTest(port)).
+			errorIf(slices.ContainsFunc(p.nics, func(peer *fabric.Port) bool { return peer.Name == port.Name && gateway.Routes(peer) })).
+			advise(render.Advice("raise the VLAN interface's MTU to at least the hosts'"))
+	}
 }
 
 func (p *Pass) hopMTU(port *fabric.Port) {

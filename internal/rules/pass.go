@@ -127,6 +127,8 @@ func (p *Pass) lack(at fabric.Place, need render.Need) { p.lacks[need] = append(
 func (p *Pass) lackAt(port *fabric.Port, need render.Need) {
 	switch {
 	case port.Device.Kind != fabric.Switch || need == render.NeedClassOfRoCE:
+	case need == render.NeedNeighbors:
+		need = render.NeedSwitchNeighbors
 	case need == render.NeedCounters:
 		need = render.NeedSwitchCounters
 	default:

@@ -95,6 +95,11 @@ var qosFixtures = []fixture{
 	{"ecn-after-pfc", "only the maximum is", "", "", curve(150_000, 4*roce.MiB)},
 	{"ecn-threshold", "far too early", "error l0:swp1", "", curve(5_000, 20_000)},
 	{"ecn-threshold", "against the design", "error l0:swp1", "profile: lossless\nqos: {ecn: {min: 150000}}", curve(200_000, 1_500_000)},
+	{"ecn-threshold", "probability 0", "error l0:swp1", "", func(f *Fabric) {
+		never := Curve(150_000, 1_500_000)
+		never.Probability = 0
+		f.Wire("l0:swp1").QoS.ECN.Set(3, never, At)
+	}},
 	{"ecn-threshold", "rounded to cells", "", "profile: lossless\nqos: {ecn: {min: 150000}}", curve(159_744, 1_500_096)},
 	{"cc-params", "against peers", "warning " + nic, "", func(f *Fabric) { f.Wire(nic).Congestion.Params.Set("rpg_ai_rate", 50, At) }},
 	{"cc-params", "tuned everywhere", "", "", func(f *Fabric) { f.NICs(func(at string) { f.Wire(at).Congestion.Params.Set("rpg_ai_rate", 50, At) }) }},

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"rocectl/internal/fabric"
 )
@@ -47,8 +48,12 @@ func New(s *fabric.Snapshot, plan []*fabric.Cable) *Graph {
 			g.seen[p.Wire] = g.locate(n, p.Neighbor().Origin)
 		}
 	}
-	for _, p := range cables { // what one end hears holds for the other, if that hears nothing itself
-		if far := g.seen[p.Wire]; far.Port != nil && g.seen[far.Port.Wire].Origin == nil {
+	for _, p := range cables { // what one end hears holds for the other, if that hears nothing itself, or not the port
+		far := g.seen[p.Wire]
+		if far.Port == nil {
+			continue
+		}
+		if back := g.seen[far.Port.Wire]; back.Origin == nil || back.Port == nil && back.Device == p.Device {
 			g.seen[far.Port.Wire] = endAt(p, far.Origin)
 		}
 	}
@@ -102,6 +107,9 @@ func (g *Graph) locate(n fabric.Neighbor, origin *fabric.Origin) End {
 		}
 	}
 	end := g.find(at, origin)
+	if end.Port == nil && n.Port == "" && n.PortMAC != "" && (end.Device != nil || strings.Contains(n.Description, " ")) {
+		end.Place.Port = n.PortMAC // its description is free text, and no port's name
+	}
 	end.Station = end.Station || end.Device == nil && n.Station
 	return end
 }

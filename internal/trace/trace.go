@@ -27,6 +27,8 @@ type Trace struct {
 	// Fault is the first hop at which the packet stops being lossless or stops fitting.
 	Fault   *Hop     `json:"first_fault,omitzero"`
 	Assumed []string `json:"assumed"`
+	// Doubts says what the hops may not show.
+	Doubts []string `json:"doubts"`
 }
 
 // Hop is the devices, at one distance from the sender, that treat the packet alike.
@@ -91,6 +93,10 @@ func Run(b *baseline.Baseline, from, to *fabric.Port, dscp *roce.DSCP) *Trace {
 	if i := slices.IndexFunc(t.Data, func(h *Hop) bool { return h.Problem != "" }); i >= 0 {
 		t.Fault = t.Data[i]
 	}
+	if h := t.offRoute(b, from, to); h != nil && (t.Fault == nil || h.Number < t.Fault.Number) {
+		t.Fault = h
+	}
+	t.Doubts = doubts(b, route)
 
 	back := &walk{dscp: design.DefaultCNPDSCP, cnp: true, data: t.Data[0].Priority}
 	if own, want := to.Wire.Congestion.CNPDSCP, baseline.CNPDSCP.Want(b, to); own.Has() {

@@ -2,6 +2,7 @@ package trace_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"rocectl/internal/baseline"
@@ -36,6 +37,12 @@ func TestFirstFault(t *testing.T) {
 			f.Wire("l0:swp6").MTU.Value, f.Wire("l1:swp2").QoS.PFC.Value = 1500, 0
 		},
 		"4 [l1:swp5] DSCP 26 takes priority 1, which is not lossless": func(f *fabrictest.Fabric) { f.Wire("l1:swp5").QoS.DSCP.Value.Map(26, 1) },
+		"2 [l0:swp1] the link is down":                                func(f *fabrictest.Fabric) { f.Wire("l0:swp1").Up.Value = false },
+		"2 [l0:vlan7] the packet does not fit the gateway's MTU": func(f *fabrictest.Fabric) {
+			vlan := f.Wire("l0:vlan7")
+			vlan.Type, vlan.MTU = fabrictest.Is(fabric.Virtual), fabrictest.Is(roce.MTU(1500))
+			vlan.Addresses = f.Wire("h1:mlx5_0").Addresses
+		},
 		"1 [h1:mlx5_0/1] DSCP 6 takes priority 0, which is not lossless": func(f *fabrictest.Fabric) {
 			f.RDMA("h1:mlx5_0").TrafficClass.Value = 26
 		},
@@ -62,5 +69,16 @@ func TestUnknownIsNoFault(t *testing.T) {
 	f.Keep("h1", "h2")
 	if got := across(f); got.Routed || len(got.Data) != 2 {
 		t.Errorf("with no switches: %+v", got)
+	}
+}
+
+func TestAnUnseenSpineIsADoubt(t *testing.T) {
+	f := fabrictest.New()
+	if got := across(f).Doubts; len(got) > 0 {
+		t.Errorf("with every switch: %v", got)
+	}
+	f.Devices = slices.DeleteFunc(f.Devices, func(d *fabric.Device) bool { return d.Name == "s1" })
+	if got := across(f); !got.Routed || fmt.Sprint(got.Doubts) != "[paths through s1 are not in the evidence]" {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -152,6 +152,9 @@ func decodeScalar(n ast.Node, v reflect.Value) error {
 		v.SetString(text)
 		return nil
 	}
+	if _, whole := n.(*ast.IntegerNode); whole && len(text) > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9' {
+		return fmt.Errorf("write %.40q without its leading zero, which YAML takes for octal", text)
+	}
 	if _, fraction := n.(*ast.FloatNode); fraction && !v.CanFloat() || yaml.NodeToValue(n, v.Addr().Interface()) != nil {
 		return errors.New("expected " + expected(v) + fmt.Sprintf(", not %.40q", text))
 	}

@@ -117,6 +117,8 @@ func (c *config) readPortDefaults(z *stanza.Stanza) {
 				c.portProfiles[z.Name()] = append(c.portProfiles[z.Name()], command)
 			}
 		}
+	case z.Is("qos rewrite dscp"):
+		c.Skip(z.Statement, "this rewriting of DSCP")
 	case z.Is("ip hardware fib load-balance distribution dynamic"):
 		c.flowlets = c.Origin(z.Statement)
 	}
