@@ -16,13 +16,13 @@ type Gateway struct {
 // Gateway returns a NIC's gateway, if its switch is in the evidence and has one.
 func (g *Graph) Gateway(nic *fabric.Port) (Gateway, bool) {
 	far, _ := g.Peer(nic)
-	gid, addressed := nic.RDMA.GIDs.Value.Best()
+	address, addressed := addressOf(nic)
 	if far.Device == nil || far.Station || !addressed {
 		return Gateway{}, false
 	}
 	for name, i := range far.Device.Interfaces {
 		for _, subnet := range i.Addresses.Value {
-			if (i.Type.Value == fabric.Virtual || i.Type.Value == fabric.VLAN) && subnet.Contains(gid.Addr) {
+			if (i.Type.Value == fabric.Virtual || i.Type.Value == fabric.VLAN) && subnet.Contains(address) {
 				return Gateway{fabric.Place{Device: far.Device.Name, Port: name}, subnet, i}, true
 			}
 		}
@@ -32,6 +32,17 @@ func (g *Graph) Gateway(nic *fabric.Port) (Gateway, bool) {
 
 // Routes reports whether packets to another port leave the subnet.
 func (w Gateway) Routes(to *fabric.Port) bool {
-	gid, addressed := to.RDMA.GIDs.Value.Best()
-	return addressed && !w.Subnet.Contains(gid.Addr)
+	address, addressed := addressOf(to)
+	return addressed && !w.Subnet.Contains(address)
+}
+
+// addressOf returns the address of a NIC's routable GID, else its netdev's first routable one.
+func addressOf(nic *fabric.Port) (netip.Addr, bool) {
+	gid, found := nic.RDMA.GIDs.Value.Best()
+	for _, prefix := range nic.Netdev.Addresses.Value {
+		if !found && prefix.Addr().IsGlobalUnicast() {
+			return prefix.Addr(), true
+		}
+	}
+	return gid.Addr, found
 }
