@@ -24,7 +24,7 @@ const (
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,254}$`)
 
-const steps = `# 1. configure private
+const steps = `# 1. configure exclusive
 # 2. load set terminal      Paste the commands below, then press Ctrl-D.
 # 3. show | compare
 # 4. commit check
