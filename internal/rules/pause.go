@@ -102,7 +102,8 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 		if len(shares) > 2 {
 			bar = min(bar, max(oddPause, oddPauseFactor*median(shares)))
 		}
-		storms, usual := map[fabric.Place]*Hit{}, p.usualPauseFrames()
+		storms := map[fabric.Place]*Hit{}
+		usual, enough := p.usualPauseFrames()
 		for _, port := range p.nics {
 			c := p.counters(port)
 			held, events := timeShare(port, c.Rise(counter.TxPauseTime)), c.Rise(counter.StormWarnings).Plus(c.Rise(counter.StormErrors))
@@ -111,9 +112,9 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 				storms[port.Place()] = storm(p.report(port, stormMessage), held.share, held.Origins()).detail("%s of the time", percent(held.share))
 			} else if events.N > 0 {
 				storms[port.Place()] = storm(p.report(port, stormMessage), stormPause, events.Origins()).detail("%s", rate(events, "stalls"))
-			} else if frames := c.Rise(counter.TxPauses); !held.Known && len(usual) > 2 && frames.N >= max(stormFrames, stormFrameFactor*usual[len(usual)/2]) {
+			} else if frames := c.Rise(counter.TxPauses); !held.Known && enough && frames.N >= max(stormFrames, stormFrameFactor*usual) {
 				storms[port.Place()] = storm(p.report(port, stormMessage), stormPause, frames.Origins()).
-					detail("%s, against a median of %.0f in all", rate(frames, "pause frames"), usual[len(usual)/2])
+					detail("%s, against a median of %.0f in all", rate(frames, "pause frames"), usual)
 			}
 		}
 		for _, port := range p.switches {
@@ -122,16 +123,15 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 	},
 }
 
-// usualPauseFrames returns, in order, how many pause frames each NIC sent.
-func (p *Pass) usualPauseFrames() []float64 {
+// usualPauseFrames returns the median of the pause frames that NICs sent, and whether enough count them to tell an odd one.
+func (p *Pass) usualPauseFrames() (usual float64, enough bool) {
 	var all []float64
 	for _, port := range p.nics {
 		if frames := p.counters(port).Rise(counter.TxPauses); frames.Known {
 			all = append(all, frames.N)
 		}
 	}
-	slices.Sort(all)
-	return all
+	return median(all), len(all) > 2
 }
 
 const stormMessage = "it keeps its switch port paused"
