@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"rocectl/internal/fleet"
+	"rocectl/internal/testkit/fakefleet"
 )
 
 func contents(t *testing.T, fsys fs.FS) map[string]string {
@@ -27,7 +27,7 @@ func contents(t *testing.T, fsys fs.FS) map[string]string {
 }
 
 func TestReimagedNodeIsCurrent(t *testing.T) {
-	f, err := fleet.New(fleet.ReimagedNode)
+	f, err := fakefleet.New(fakefleet.ReimagedNode)
 	if err != nil {
 		t.Fatal(err)
 	}

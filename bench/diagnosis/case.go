@@ -7,8 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 )

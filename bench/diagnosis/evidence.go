@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/counter"
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
-	"rocectl/internal/rules"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin/mirror"
 )
 

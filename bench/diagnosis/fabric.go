@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/mirror"
 	"rocectl/internal/twin/workload"

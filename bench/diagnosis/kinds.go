@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 )
 
 // kind is a kind of fault. docs/what-if.md states the same criteria in words.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"rocectl/internal/diagnose"
+	"rocectl/internal/judge/diagnose"
 )
 
 // outcome is one case, scored.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"testing"
 
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/model/fabric"
 )
 
 func TestSeededCases(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/model/fabric"
 )
 
 // rightPlace asks that a cause name the fault's place, and no device that is not at fault.

@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rocectl/internal/stat"
+	"rocectl/internal/base/stat"
 )
 
 func main() {

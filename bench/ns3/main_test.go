@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/testenv"
 )
 
 func TestAgreesWithNS3(t *testing.T) {

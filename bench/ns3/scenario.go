@@ -8,7 +8,7 @@ import (
 	"os"
 	"strconv"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"

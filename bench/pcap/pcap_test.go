@@ -20,9 +20,9 @@ import (
 	"testing"
 	"time"
 
-	"rocectl/internal/capture"
-	"rocectl/internal/roce"
-	"rocectl/internal/testenv"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/pcap"
+	"rocectl/internal/testkit/testenv"
 )
 
 const (
@@ -52,7 +52,7 @@ func BenchmarkAgainstTshark(b *testing.B) {
 	for _, c := range []struct {
 		name           string
 		snapLen, flows int
-	}{{"headers", 128, 256}, {"whole-packets", 0, 256}, {"most-flows", 128, capture.MaxFlows / 2}} {
+	}{{"headers", 128, 256}, {"whole-packets", 0, 256}, {"most-flows", 128, pcap.MaxFlows / 2}} {
 		b.Run(c.name, func(b *testing.B) {
 			file := filepath.Join(b.TempDir(), "million.pcap")
 			write(b, file, c.snapLen, c.flows)
@@ -121,32 +121,32 @@ func write(b *testing.B, path string, snapLen, flows int) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	host := func(n int) capture.Endpoint {
-		return capture.Endpoint{MAC: capture.MAC{2, 0, 0, 0, 0, byte(n)}, Addr: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)})}
+	host := func(n int) pcap.Endpoint {
+		return pcap.Endpoint{MAC: pcap.MAC{2, 0, 0, 0, 0, byte(n)}, Addr: netip.AddrFrom4([4]byte{192, 0, 2, byte(n)})}
 	}
-	w, random, next := capture.NewWriter(file, snapLen), rand.New(rand.NewPCG(1, 2)), make([]uint32, flows)
+	w, random, next := pcap.NewWriter(file, snapLen), rand.New(rand.NewPCG(1, 2)), make([]uint32, flows)
 	for i := range packets {
 		at, flow := time.Unix(1_700_000_000, int64(i)*100), random.IntN(flows)
-		data := capture.Packet{
+		data := pcap.Packet{
 			Src: host(2 + flow%32), Dst: host(1), ToS: 106, ID: uint16(i), SrcPort: uint16(0xc000 + flow),
-			Opcode: capture.WriteMiddle, QP: uint32(100 + flow), PSN: next[flow], Payload: 1024,
+			Opcode: pcap.WriteMiddle, QP: uint32(100 + flow), PSN: next[flow], Payload: 1024,
 		}
 		back := data
-		back.Src, back.Dst, back.Opcode, back.Syndrome, back.Payload = data.Dst, data.Src, capture.Acknowledge, capture.ACK, 0
+		back.Src, back.Dst, back.Opcode, back.Syndrome, back.Payload = data.Dst, data.Src, pcap.Acknowledge, pcap.ACK, 0
 		switch chance := random.IntN(1000); {
 		case chance < 2:
 			w.PFC(at, host(1).MAC, roce.SetOf(3), 1000)
 		case chance < 4:
-			back.Syndrome, next[flow] = capture.SequenceNAK, next[flow]-1
+			back.Syndrome, next[flow] = pcap.SequenceNAK, next[flow]-1
 			w.Packet(at, back)
 		case chance < 20:
-			back.Opcode, back.ToS, back.PSN = capture.CNP, roce.DSCP(48).ToS(), 0
+			back.Opcode, back.ToS, back.PSN = pcap.CNP, roce.DSCP(48).ToS(), 0
 			w.Packet(at, back)
 		case chance < 120:
 			w.Packet(at, back)
 		default:
 			if chance < 150 {
-				data.ToS |= capture.CE
+				data.ToS |= pcap.CE
 			}
 			w.Packet(at, data)
 			next[flow]++

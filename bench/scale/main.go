@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"rocectl/internal/fleet"
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/fakefleet"
+	"rocectl/internal/testkit/testenv"
 )
 
 // Sizes in units of 32 hosts. Growth is measured from the smallest to ten times that.
@@ -50,12 +50,12 @@ func main() {
 
 // generate writes the reference fabric.
 func generate(units int, everywhere bool, dir string) error {
-	spec := fleet.Reference(units)
-	spec.Faults = []fleet.Fault{{Kind: fleet.Unmarked, Device: culprit}}
+	spec := fakefleet.Reference(units)
+	spec.Faults = []fakefleet.Fault{{Kind: fakefleet.Unmarked, Device: culprit}}
 	if everywhere {
-		spec.Faults, spec.Brief = []fleet.Fault{{Kind: fleet.DSCPAsToS}}, true
+		spec.Faults, spec.Brief = []fakefleet.Fault{{Kind: fakefleet.DSCPAsToS}}, true
 	}
-	f, err := fleet.New(spec)
+	f, err := fakefleet.New(spec)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func measureAll(rocectl string, runs int) (sizes []size, rows int, err error) {
 		if err := generateApart(units, dir); err != nil {
 			return nil, 0, err
 		}
-		sizes[i].hosts = units * fleet.Reference(units).Hosts
+		sizes[i].hosts = units * fakefleet.Reference(units).Hosts
 		own, err := sizes[i].prepare(rocectl, dir)
 		if err != nil {
 			return nil, 0, err
@@ -101,6 +101,6 @@ func measureAll(rocectl string, runs int) (sizes []size, rows int, err error) {
 	if err := generateApart(largest, "-everywhere", dir); err != nil {
 		return nil, 0, err
 	}
-	_, out, err := run(1, "1 cause", rocectl, "diagnose", "-d", filepath.Join(dir, fleet.DesignFile), filepath.Join(dir, fleet.EvidenceFolder))
+	_, out, err := run(1, "1 cause", rocectl, "diagnose", "-d", filepath.Join(dir, fakefleet.DesignFile), filepath.Join(dir, fakefleet.EvidenceFolder))
 	return sizes, testenv.ScreenRows(out), err
 }

@@ -12,9 +12,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"rocectl/internal/fleet"
-	"rocectl/internal/stat"
-	"rocectl/internal/testenv"
+	"rocectl/internal/base/stat"
+	"rocectl/internal/testkit/fakefleet"
+	"rocectl/internal/testkit/testenv"
 )
 
 // cost is what one run of a command took.
@@ -54,7 +54,7 @@ type command struct {
 
 // prepare collects the fabric in dir into a snapshot, and returns the commands whose costs make up s.
 func (s *size) prepare(rocectl, dir string) ([]command, error) {
-	evidence, snapshot, design := filepath.Join(dir, fleet.EvidenceFolder), filepath.Join(dir, "snapshot.jsonl"), filepath.Join(dir, fleet.DesignFile)
+	evidence, snapshot, design := filepath.Join(dir, fakefleet.EvidenceFolder), filepath.Join(dir, "snapshot.jsonl"), filepath.Join(dir, fakefleet.DesignFile)
 	if _, _, err := run(0, "", rocectl, "collect", evidence, "-o", snapshot); err != nil {
 		return nil, err
 	}

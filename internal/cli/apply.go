@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/apply"
-	"rocectl/internal/design"
-	"rocectl/internal/report"
+	"rocectl/internal/act/apply"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/report/action"
 )
 
 func init() { commands = append(commands, applyCommand, rollbackCommand, agentCommand) }
@@ -102,7 +102,7 @@ func (f *changeFlags) run(cmd *cobra.Command, d *design.Design) error {
 	if bar.end(); err != nil {
 		return err
 	}
-	if err := f.output.report(cmd, &report.Apply{Hosts: outcomes, Rollback: f.request.Rollback, Fleet: f.live.overSSH()}); err != nil {
+	if err := f.output.report(cmd, &action.Apply{Hosts: outcomes, Rollback: f.request.Rollback, Fleet: f.live.overSSH()}); err != nil {
 		if f.request.Write {
 			return fmt.Errorf("the %s has run, but its report is lost: %w", cmd.Name(), err)
 		}

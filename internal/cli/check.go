@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rocectl/internal/judge/rules"
 	"rocectl/internal/report"
-	"rocectl/internal/rules"
 )
 
 func init() { commands = append(commands, checkCommand) }

@@ -13,9 +13,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/probe"
-	"rocectl/internal/remote"
+	"rocectl/internal/collect/probe"
+	"rocectl/internal/collect/remote"
+	"rocectl/internal/model/fabric"
 )
 
 func init() { commands = append(commands, collectCommand) }

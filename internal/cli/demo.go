@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"rocectl/examples"
-	"rocectl/internal/baseline"
-	"rocectl/internal/fabric"
-	"rocectl/internal/read"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
 	"rocectl/internal/report"
 )
 
@@ -22,7 +22,7 @@ func demoCommand() *cobra.Command {
 		Long: "Diagnose generated transcripts of eight hosts whose job slowed down after one was reimaged.\n" +
 			"The same files are in the source tree, under " + folder + ".",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			e, err := read.FS(cmd.Context(), examples.ReimagedNode, folder)
+			e, err := intake.FS(cmd.Context(), examples.ReimagedNode, folder)
 			if err != nil {
 				return err
 			}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/design"
-	"rocectl/internal/rules"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/rules"
 )
 
 // designFlag is -d.

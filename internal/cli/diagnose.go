@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/diagnose"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/rules"
 	"rocectl/internal/report"
-	"rocectl/internal/rules"
 )
 
 func init() { commands = append(commands, diagnoseCommand) }

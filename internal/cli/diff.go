@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/diff"
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/judge/diff"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report"
 )
 

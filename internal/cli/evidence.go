@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/read"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
 )
 
 // evidenceFlags say where a command's evidence comes from, beside its arguments, and which design it is held to.
@@ -40,7 +40,7 @@ func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Desi
 	}
 	all, wait := new(fabric.Evidence), f.interval
 	if len(f.before) > 0 {
-		earlier, err := read.Paths(cmd.Context(), f.before, cmd.InOrStdin())
+		earlier, err := intake.Paths(cmd.Context(), f.before, cmd.InOrStdin())
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +49,7 @@ func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Desi
 		wait = 0
 	}
 	if len(args) > 0 {
-		saved, err := read.Paths(cmd.Context(), args, cmd.InOrStdin())
+		saved, err := intake.Paths(cmd.Context(), args, cmd.InOrStdin())
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/explain"
+	"rocectl/internal/judge/explain"
 	"rocectl/internal/report"
 )
 

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"rocectl/internal/fleet"
+	"rocectl/internal/testkit/fakefleet"
 )
 
 // FuzzJudge takes evidence past the readers, to every command that judges it. Each three bytes of edits
 // replace one value of a small fleet's snapshot with an odd one.
 func FuzzJudge(f *testing.F) {
-	small, err := fleet.New(fleet.Spec{Units: 1, Hosts: 3, Rails: 1, Load: fleet.Heavy, Faults: []fleet.Fault{{Kind: fleet.Unmarked, Device: "su1-n02"}}})
+	small, err := fakefleet.New(fakefleet.Spec{Units: 1, Hosts: 3, Rails: 1, Load: fakefleet.Heavy, Faults: []fakefleet.Fault{{Kind: fakefleet.Unmarked, Device: "su1-n02"}}})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func FuzzJudge(f *testing.F) {
 		f.Fatal(err)
 	}
 	var snapshot bytes.Buffer
-	Run(f.Context(), []string{"collect", filepath.Join(dir, fleet.EvidenceFolder)}, nil, &snapshot, f.Output())
+	Run(f.Context(), []string{"collect", filepath.Join(dir, fakefleet.EvidenceFolder)}, nil, &snapshot, f.Output())
 	whole := snapshot.Bytes()
 	values := slices.DeleteFunc(regexp.MustCompile(`"([\w./-]+)":(\d+|true|"[^"\\]*")`).FindAllSubmatchIndex(whole, -1), func(m []int) bool {
 		return slices.Contains([]string{"source", "line", "text", "version"}, string(whole[m[2]:m[3]]))

@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/history"
+	"rocectl/internal/collect/prometheus"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/history"
 )
 
 // historyFlags take evidence from Prometheus, in place of running devices.
@@ -37,14 +38,14 @@ func (f *historyFlags) gather(cmd *cobra.Command, live *liveFlags, interval time
 	if err := live.validate(); err != nil {
 		return nil, err
 	}
-	q := history.Query{Job: live.job}
-	if q.Range, err = history.ParseRange(f.since, f.until, time.Now()); err != nil {
+	q := prometheus.Query{Job: live.job}
+	if q.Range, err = prometheus.ParseRange(f.since, f.until, time.Now()); err != nil {
 		return nil, err
 	}
 	if q.Hosts, _, err = (&liveFlags{hosts: live.hosts}).targets(cmd, nil); err != nil {
 		return nil, err
 	}
-	server, err := history.Dial(f.url, os.Getenv("ROCECTL_PROMETHEUS_TOKEN"), live.ssh.Timeout)
+	server, err := prometheus.Dial(f.url, os.Getenv("ROCECTL_PROMETHEUS_TOKEN"), live.ssh.Timeout)
 	if err != nil {
 		return nil, err
 	}

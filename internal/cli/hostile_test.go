@@ -8,8 +8,8 @@ import (
 	"testing"
 	"unicode"
 
-	"rocectl/internal/fleet"
 	"rocectl/internal/report"
+	"rocectl/internal/testkit/fakefleet"
 )
 
 // TestNamesStayText gives each report a host, or a title, that is markup or drives a terminal.
@@ -26,7 +26,7 @@ func TestNamesStayText(t *testing.T) {
 		return stdout.String()
 	}
 	dir := t.TempDir()
-	f, err := fleet.New(fleet.Spec{Units: 1, Hosts: 4, Rails: 1, Load: fleet.Heavy, Faults: []fleet.Fault{{Kind: fleet.PFCOff, Device: "su1-n02"}}})
+	f, err := fakefleet.New(fakefleet.Spec{Units: 1, Hosts: 4, Rails: 1, Load: fakefleet.Heavy, Faults: []fakefleet.Fault{{Kind: fakefleet.PFCOff, Device: "su1-n02"}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestNamesStayText(t *testing.T) {
 		t.Fatal(err)
 	}
 	var snapshot strings.Builder
-	Run(t.Context(), []string{"collect", filepath.Join(dir, fleet.EvidenceFolder)}, nil, &snapshot, t.Output())
+	Run(t.Context(), []string{"collect", filepath.Join(dir, fakefleet.EvidenceFolder)}, nil, &snapshot, t.Output())
 
 	for kind, name := range map[string]string{"markup": `"'><script>alert(x)</script>`, "escapes": "n\x1b[jx\u009bj\a\u202ex"} {
 		quoted, _ := json.Marshal(name) // a string always encodes

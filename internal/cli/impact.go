@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/diagnose"
-	"rocectl/internal/impact"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/twin/impact"
 	"rocectl/internal/twin/mirror"
 )
 

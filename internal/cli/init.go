@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report"
-	"rocectl/internal/rules"
 )
 
 func init() { commands = append(commands, initCommand) }
@@ -79,7 +80,7 @@ func outliersOf(s *fabric.Snapshot, draft string) ([]string, error) {
 	var lines []string
 	for _, f := range rules.Run(baseline.New(s, d), time.Now()).Findings {
 		if f.Hits[0].Symptom == "" {
-			where := rules.Brief(rules.FoldPlaces(s, f.Where), 200)
+			where := phrase.Brief(rules.FoldPlaces(s, f.Where), 200)
 			lines = append(lines, report.Printable(fmt.Sprintf("%s: %s (%s)", where, f.Hits[0].Message, f.Rule)))
 		}
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/probe"
-	"rocectl/internal/remote"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/collect/probe"
+	"rocectl/internal/collect/remote"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 )
 
 // liveFlags choose the running devices to read.

@@ -7,12 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/fabric"
-	"rocectl/internal/read"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/intake"
 	"rocectl/internal/report"
-	"rocectl/internal/roce"
-	"rocectl/internal/rules"
 )
 
 func init() { commands = append(commands, pcapCommand) }
@@ -39,7 +40,7 @@ func pcapCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			e, err := read.Capture(cmd.Context(), args[0], cmd.InOrStdin())
+			e, err := intake.Capture(cmd.Context(), args[0], cmd.InOrStdin())
 			if err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ func pcapCommand() *cobra.Command {
 			c := e.Captures[0]
 			if c.Speed = speed; c.RoCE+c.PFCFrames+c.GlobalPauses == 0 {
 				return fmt.Errorf("%s: no RoCE or pause frame among its %s.\nRDMA bypasses the netdev: capture on the RDMA device (tcpdump -i mlx5_0) or a mirror port",
-					args[0], rules.Count(int(c.Packets), "frame"))
+					args[0], phrase.Count(int(c.Packets), "frame"))
 			}
 			result := rules.Run(baseline.New(fabric.Resolve(e), d), time.Now())
 			if err := output.report(cmd, report.NewCapture(c, report.NewCheck(result, verdict.verbose), flows)); err != nil {

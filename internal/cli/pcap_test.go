@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"rocectl/internal/capture"
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
-	"rocectl/internal/testenv"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/pcap"
+	"rocectl/internal/testkit/testenv"
 )
 
 type captured struct {
@@ -79,42 +79,42 @@ func TestPcapOfSoftRoCE(t *testing.T) {
 	}
 }
 
-// traffic writes frames between 192.0.2.1 and 192.0.2.2, 50 µs apart.
-type traffic struct {
-	*capture.Writer
+// sampleTraffic writes frames between 192.0.2.1 and 192.0.2.2, 50 µs apart.
+type sampleTraffic struct {
+	*pcap.Writer
 	now time.Time
 }
 
-func endpoint(n byte) capture.Endpoint {
-	return capture.Endpoint{MAC: capture.MAC{2, 0, 0, 0, 0, n}, Addr: netip.AddrFrom4([4]byte{192, 0, 2, n})}
+func endpoint(n byte) pcap.Endpoint {
+	return pcap.Endpoint{MAC: pcap.MAC{2, 0, 0, 0, 0, n}, Addr: netip.AddrFrom4([4]byte{192, 0, 2, n})}
 }
 
-func (w *traffic) tick() time.Time { w.now = w.now.Add(50 * time.Microsecond); return w.now }
+func (w *sampleTraffic) tick() time.Time { w.now = w.now.Add(50 * time.Microsecond); return w.now }
 
-func dataPacket(tos roce.ToS, psn uint32) capture.Packet {
-	return capture.Packet{Src: endpoint(1), Dst: endpoint(2), ToS: tos, Opcode: capture.WriteMiddle, QP: 7, PSN: psn, Payload: 4096}
+func dataPacket(tos roce.ToS, psn uint32) pcap.Packet {
+	return pcap.Packet{Src: endpoint(1), Dst: endpoint(2), ToS: tos, Opcode: pcap.WriteMiddle, QP: 7, PSN: psn, Payload: 4096}
 }
 
-func (w *traffic) data(tos roce.ToS, psns ...uint32) {
+func (w *sampleTraffic) data(tos roce.ToS, psns ...uint32) {
 	for _, psn := range psns {
 		w.Packet(w.tick(), dataPacket(tos, psn))
 	}
 }
 
-func (w *traffic) answer(opcode capture.Opcode, tos roce.ToS, syndrome capture.Syndrome) {
-	w.Packet(w.tick(), capture.Packet{Src: endpoint(2), Dst: endpoint(1), ToS: tos, Opcode: opcode, QP: 9, PSN: 2, Syndrome: syndrome})
+func (w *sampleTraffic) answer(opcode pcap.Opcode, tos roce.ToS, syndrome pcap.Syndrome) {
+	w.Packet(w.tick(), pcap.Packet{Src: endpoint(2), Dst: endpoint(1), ToS: tos, Opcode: opcode, QP: 9, PSN: 2, Syndrome: syndrome})
 }
 
 // pause pauses for 20 ms, each time for so many quanta. At 400G 39,063 of them last until the next frame.
-func (w *traffic) pause(priority roce.Priority, quanta uint16) {
+func (w *sampleTraffic) pause(priority roce.Priority, quanta uint16) {
 	for range 400 {
 		w.PFC(w.tick(), endpoint(2).MAC, roce.SetOf(priority), quanta)
 	}
 }
 
-func recorded(t *testing.T, write func(*traffic)) []byte {
+func recorded(t *testing.T, write func(*sampleTraffic)) []byte {
 	var file bytes.Buffer
-	w := &traffic{capture.NewWriter(&file, 0), time.Unix(1_700_000_000, 0)}
+	w := &sampleTraffic{pcap.NewWriter(&file, 0), time.Unix(1_700_000_000, 0)}
 	if write(w); w.Flush() != nil {
 		t.Fatal(w.Flush())
 	}
@@ -132,43 +132,43 @@ func savedAs(t *testing.T, name, text string) string {
 func TestPcapFindings(t *testing.T) {
 	design := savedAs(t, "fabric.yaml", "version: 1\nprofile: lossless\nmtu: 9000\n")
 	const sender, receiver, pauser = " [192.0.2.1]", " [192.0.2.2]", " [02:00:00:00:00:02]"
-	marked := func(w *traffic) { w.data(107, 1, 2, 3, 4, 5); w.answer(capture.Acknowledge, 106, capture.ACK) }
+	marked := func(w *sampleTraffic) { w.data(107, 1, 2, 3, 4, 5); w.answer(pcap.Acknowledge, 106, pcap.ACK) }
 	for name, test := range map[string]struct {
-		write func(*traffic)
+		write func(*sampleTraffic)
 		want  string
 	}{
-		"a wrap":                {func(w *traffic) { w.data(106, 1<<24-2, 1<<24-1, 0, 1) }, ""},
-		"missed by the capture": {func(w *traffic) { w.data(106, 1, 2, 9, 10); w.answer(capture.Acknowledge, 106, capture.ACK) }, ""},
-		"reordered":             {func(w *traffic) { w.data(106, 1, 4, 2, 3, 6, 5) }, ""},
-		"lost": {func(w *traffic) {
+		"a wrap":                {func(w *sampleTraffic) { w.data(106, 1<<24-2, 1<<24-1, 0, 1) }, ""},
+		"missed by the capture": {func(w *sampleTraffic) { w.data(106, 1, 2, 9, 10); w.answer(pcap.Acknowledge, 106, pcap.ACK) }, ""},
+		"reordered":             {func(w *sampleTraffic) { w.data(106, 1, 4, 2, 3, 6, 5) }, ""},
+		"lost": {func(w *sampleTraffic) {
 			w.data(106, 1, 3)
-			w.answer(capture.Acknowledge, 106, capture.SequenceNAK)
+			w.answer(pcap.Acknowledge, 106, pcap.SequenceNAK)
 			w.data(106, 2, 3)
 		}, "error traffic-loss" + sender},
-		"timed out":             {func(w *traffic) { w.data(106, 1, 2, 3, 4, 5, 6, 4, 5, 6) }, "error traffic-loss" + sender},
-		"NAKs alone":            {func(w *traffic) { w.answer(capture.Acknowledge, 106, capture.SequenceNAK) }, "error traffic-loss" + receiver},
-		"wrong DSCP":            {func(w *traffic) { w.data(26, 1, 2) }, "error qos-tos" + sender},
-		"not ECN-capable":       {func(w *traffic) { w.data(104, 1, 2) }, "error ecn-off" + sender},
-		"marks answered":        {func(w *traffic) { marked(w); w.answer(capture.CNP, 194, 0) }, ""},
+		"timed out":             {func(w *sampleTraffic) { w.data(106, 1, 2, 3, 4, 5, 6, 4, 5, 6) }, "error traffic-loss" + sender},
+		"NAKs alone":            {func(w *sampleTraffic) { w.answer(pcap.Acknowledge, 106, pcap.SequenceNAK) }, "error traffic-loss" + receiver},
+		"wrong DSCP":            {func(w *sampleTraffic) { w.data(26, 1, 2) }, "error qos-tos" + sender},
+		"not ECN-capable":       {func(w *sampleTraffic) { w.data(104, 1, 2) }, "error ecn-off" + sender},
+		"marks answered":        {func(w *sampleTraffic) { marked(w); w.answer(pcap.CNP, 194, 0) }, ""},
 		"marks unanswered":      {marked, "error traffic-no-cnp" + receiver},
-		"marks, one direction":  {func(w *traffic) { w.data(107, 1, 2, 3, 4, 5) }, ""},
-		"CNP in the data class": {func(w *traffic) { marked(w); w.answer(capture.CNP, 106, 0) }, "error qos-cnp" + receiver},
-		"light pauses":          {func(w *traffic) { w.pause(3, 1000) }, ""},
-		"heavy pauses":          {func(w *traffic) { w.pause(3, 16000) }, "error pause-heavy" + pauser},
-		"another priority":      {func(w *traffic) { w.pause(0, 1000) }, "warning pfc-extra" + pauser},
-		"global pause":          {func(w *traffic) { w.GlobalPause(w.tick(), endpoint(2).MAC, 9) }, "warning pfc-extra" + pauser},
-		"small packets": {func(w *traffic) {
+		"marks, one direction":  {func(w *sampleTraffic) { w.data(107, 1, 2, 3, 4, 5) }, ""},
+		"CNP in the data class": {func(w *sampleTraffic) { marked(w); w.answer(pcap.CNP, 106, 0) }, "error qos-cnp" + receiver},
+		"light pauses":          {func(w *sampleTraffic) { w.pause(3, 1000) }, ""},
+		"heavy pauses":          {func(w *sampleTraffic) { w.pause(3, 16000) }, "error pause-heavy" + pauser},
+		"another priority":      {func(w *sampleTraffic) { w.pause(0, 1000) }, "warning pfc-extra" + pauser},
+		"global pause":          {func(w *sampleTraffic) { w.GlobalPause(w.tick(), endpoint(2).MAC, 9) }, "warning pfc-extra" + pauser},
+		"small packets": {func(w *sampleTraffic) {
 			p := dataPacket(106, 1)
 			p.Payload = 1024
 			w.Packet(w.tick(), p)
 		}, "error mtu-host [192.0.2.1 192.0.2.2]"},
-		"bad ICRC": {func(w *traffic) {
+		"bad ICRC": {func(w *sampleTraffic) {
 			frame := dataPacket(106, 2).Bytes()
 			frame[900]++
 			w.data(106, 1)
 			w.Frame(w.tick(), frame)
 		}, "error link-errors" + sender},
-		"RoCE v1": {func(w *traffic) {
+		"RoCE v1": {func(w *sampleTraffic) {
 			v2, src, dst := dataPacket(0, 1).Bytes(), endpoint(1).Addr.As16(), endpoint(2).Addr.As16()
 			w.Frame(w.tick(), slices.Concat(v2[:12], []byte{0x89, 0x15, 0x60, 0, 0, 0, 0x10, 0x10, 0x1b, 1}, src[:], dst[:], v2[42:]))
 		}, "error gid-cm-v1" + sender},
@@ -187,9 +187,9 @@ func TestDiagnoseNamesTheHostsOfACapture(t *testing.T) {
 root@gpu02:~# ibdev2netdev
 mlx5_0 port 1 ==> eth0 (Up)
 `)
-	for rule, write := range map[string]func(*traffic){
-		"traffic-no-cnp": func(w *traffic) { w.data(107, 1, 2, 3, 4, 5); w.answer(capture.Acknowledge, 106, capture.ACK) },
-		"pause-storm":    func(w *traffic) { w.pause(3, 65535) },
+	for rule, write := range map[string]func(*sampleTraffic){
+		"traffic-no-cnp": func(w *sampleTraffic) { w.data(107, 1, 2, 3, 4, 5); w.answer(pcap.Acknowledge, 106, pcap.ACK) },
+		"pause-storm":    func(w *sampleTraffic) { w.pause(3, 65535) },
 	} {
 		c := judgeCapture(t, recorded(t, write), "diagnose", hosts)
 		if len(c.Causes) != 1 || c.Causes[0].Rule != rule || fmt.Sprint(c.Causes[0].Where) != "[gpu02:mlx5_0/1]" {
@@ -199,7 +199,7 @@ mlx5_0 port 1 ==> eth0 (Up)
 }
 
 func TestPcapOfDamagedAndForeignFiles(t *testing.T) {
-	whole := recorded(t, func(w *traffic) { w.data(106, 1, 2, 3); w.pause(3, 100) })
+	whole := recorded(t, func(w *sampleTraffic) { w.data(106, 1, 2, 3); w.pause(3, 100) })
 	for _, test := range []struct {
 		file        []byte
 		exit        int
@@ -210,7 +210,7 @@ func TestPcapOfDamagedAndForeignFiles(t *testing.T) {
 		{whole[:30], 2, "", "truncated"},
 		{[]byte("12:00:01 IP 192.0.2.1.49152 > 192.0.2.2.4791: UDP\n"), 2, "", "not a pcap or pcapng file"},
 		{[]byte("mlx5_0 port 1 ==> eth0 (Up)\n"), 2, "", "not a pcap or pcapng file"},
-		{recorded(t, func(w *traffic) { w.Frame(w.tick(), make([]byte, 60)) }), 2, "", "no RoCE or pause frame"},
+		{recorded(t, func(w *sampleTraffic) { w.Frame(w.tick(), make([]byte, 60)) }), 2, "", "no RoCE or pause frame"},
 	} {
 		if exit, out, notes := piped(t, test.file, "pcap", "-"); exit != test.exit || !strings.Contains(out, test.out) || !strings.Contains(notes, test.stderr) {
 			t.Errorf("exit %d: %s%s\nwant %d, %q, %q", exit, out, notes, test.exit, test.out, test.stderr)

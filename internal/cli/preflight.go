@@ -12,8 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/preflight"
+	"rocectl/internal/act/preflight"
 	"rocectl/internal/report"
+	"rocectl/internal/report/action"
 )
 
 func init() { commands = append(commands, preflightCommand) }
@@ -137,7 +138,7 @@ func (f *preflightFlags) conclude(cmd *cobra.Command, v *preflight.Verdict) erro
 	if v.Drain != nil && v.Drain.Action == preflight.Failed {
 		notef(cmd, "%s", v.Drain.Text)
 	}
-	f.write(cmd, &report.Preflight{Verdict: v})
+	f.write(cmd, &action.Preflight{Verdict: v})
 	if f.enforce && v.Status == preflight.Fail && (v.Drain == nil || v.Drain.Action != preflight.Capped) {
 		return exitFound
 	}
@@ -160,7 +161,7 @@ func (f *preflightFlags) listFleet(cmd *cobra.Command) error {
 		return err
 	}
 	verdicts := preflight.Fleet(cmd.Context(), f.live.ssh, hosts, d)
-	f.write(cmd, &report.PreflightFleet{Hosts: verdicts})
+	f.write(cmd, &action.PreflightFleet{Hosts: verdicts})
 	if f.enforce && slices.ContainsFunc(verdicts, func(v *preflight.Verdict) bool { return v.Status == preflight.Fail }) {
 		return exitFound
 	}

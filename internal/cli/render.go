@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/design"
-	"rocectl/internal/render"
+	"rocectl/internal/act/render"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/fix"
 )
 
 func init() { commands = append(commands, renderCommand) }
@@ -56,12 +57,12 @@ func rendering(use, short string, load func(*designFlag) (*design.Design, error)
 // scriptFlags say which host script to write.
 type scriptFlags struct {
 	host string
-	tool choice[render.Tool]
+	tool choice[fix.Tool]
 }
 
 func (f *scriptFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.host, "host", "", "use the settings of the host `NAME` wherever the script runs; by default it looks up its own host")
-	f.tool.add(cmd, "tool", "the program that sets QoS", render.DCB, render.MlnxQoS)
+	f.tool.add(cmd, "tool", "the program that sets QoS", fix.DCB, fix.MlnxQoS)
 }
 
 func (f *scriptFlags) script(d *design.Design, _ []string) (string, error) {

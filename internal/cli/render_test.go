@@ -10,12 +10,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/path"
-	"rocectl/internal/read"
-	"rocectl/internal/roce"
-	"rocectl/internal/testenv"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/qos"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/intake"
+	"rocectl/internal/testkit/testenv"
 )
 
 var renderedPorts = map[string]string{
@@ -120,7 +120,7 @@ func TestRenderedSwitchMatchesItsDesign(t *testing.T) {
 func readsBack(t *testing.T, designFile, config string) {
 	t.Helper()
 	d, errDesign := design.Load(designFile, nil)
-	evidence, err := read.Paths(t.Context(), []string{config}, nil)
+	evidence, err := intake.Paths(t.Context(), []string{config}, nil)
 	if errDesign != nil || err != nil {
 		t.Fatal(errDesign, err)
 	}
@@ -131,9 +131,9 @@ func readsBack(t *testing.T, designFile, config string) {
 	}
 	for _, name := range e.Ports {
 		p := leaf.Port(name)
-		treat := func(dscp roce.DSCP) (roce.Priority, path.Treatment) {
-			priority := path.Classify(p, path.Packet{DSCP: dscp}).Value
-			return priority, path.Egress(p, priority)
+		treat := func(dscp roce.DSCP) (roce.Priority, qos.Treatment) {
+			priority := qos.Classify(p, qos.Packet{DSCP: dscp}).Value
+			return priority, qos.Egress(p, priority)
 		}
 		priority, data := treat(*e.RoCE.DSCP)
 		cnpPriority, cnp := treat(*e.CNP.DSCP)

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/exporter"
+	"rocectl/internal/act/exporter"
 )
 
 func init() { commands = append(commands, serveCommand) }

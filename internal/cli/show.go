@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/report"
-	"rocectl/internal/roce"
 )
 
 func init() { commands = append(commands, showCommand) }

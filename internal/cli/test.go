@@ -9,14 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/diagnose"
-	"rocectl/internal/exercise"
-	"rocectl/internal/fabric"
-	"rocectl/internal/remote"
+	"rocectl/internal/act/traffic"
+	"rocectl/internal/collect/remote"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report"
-	"rocectl/internal/rules"
+	"rocectl/internal/report/action"
 )
 
 func init() { commands = append(commands, testCommand) }
@@ -84,13 +85,13 @@ func (f *testFlags) hosts(cmd *cobra.Command) (d *design.Design, hosts []string,
 }
 
 // consent shows the plan and reports whether to go on. The plan is the answer of a test that is not run.
-func (f *testFlags) consent(cmd *cobra.Command, plan *report.Plan, others *exercise.Occupancy) (bool, error) {
-	plan.LimitSeconds, plan.Busy, plan.BusyUnknown = f.limit.Seconds(), exercise.Describe(others.Busy), exercise.Describe(others.Unknown)
+func (f *testFlags) consent(cmd *cobra.Command, plan *action.Plan, others *traffic.Occupancy) (bool, error) {
+	plan.LimitSeconds, plan.Busy, plan.BusyUnknown = f.limit.Seconds(), traffic.Describe(others.Busy), traffic.Describe(others.Unknown)
 	switch {
 	case cmd.Context().Err() != nil:
 		return false, cmd.Context().Err()
 	case !f.yes:
-		return false, f.output.report(cmd, &report.Test{Plan: plan})
+		return false, f.output.report(cmd, &action.Test{Plan: plan})
 	case len(plan.Busy) > 0 && !f.force:
 		return false, fmt.Errorf("nothing was sent, as hosts are busy; leave them out, or add --force:\n%s", strings.Join(plan.Busy, "\n"))
 	}
@@ -110,7 +111,7 @@ func (f *testFlags) within(cmd *cobra.Command, run func(ctx context.Context, pro
 }
 
 // conclude judges the evidence together with what a test measured, and reports both.
-func (f *testFlags) conclude(cmd *cobra.Command, answer *report.Test, e *fabric.Evidence, d *design.Design, measured []*rules.Hit) error {
+func (f *testFlags) conclude(cmd *cobra.Command, answer *action.Test, e *fabric.Evidence, d *design.Design, measured []*rules.Hit) error {
 	b := baseline.New(fabric.Resolve(e), d)
 	diagnosis := diagnose.Run(rules.Run(b, time.Now(), measured...))
 	noteProblems(cmd, b.Snapshot.Problems, f.verdict.verbose)

@@ -12,20 +12,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/design"
-	"rocectl/internal/exercise"
-	"rocectl/internal/fabric"
-	"rocectl/internal/read"
-	"rocectl/internal/remote"
-	"rocectl/internal/report"
-	"rocectl/internal/roce"
+	"rocectl/internal/act/traffic"
+	"rocectl/internal/collect/remote"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/intake"
+	"rocectl/internal/report/action"
 )
 
 // allToAllCommand is the flags and state of `test alltoall`.
 type allToAllCommand struct {
 	testFlags
-	exercise.AllToAll
-	launcher       choice[exercise.Launcher]
+	traffic.AllToAll
+	launcher       choice[traffic.Launcher]
 	suspects       design.List
 	baseline, save string
 	saved          *fabric.Evidence // what the file to save to holds
@@ -48,7 +48,7 @@ func testAllToAll() *cobra.Command {
 		},
 	}
 	c.add(cmd)
-	c.launcher.add(cmd, "launcher", "what starts the ranks", exercise.Srun, exercise.Mpirun)
+	c.launcher.add(cmd, "launcher", "what starts the ranks", traffic.Srun, traffic.Mpirun)
 	flags := cmd.Flags()
 	c.MinSize, c.MaxSize = 256*roce.MiB, roce.GiB
 	flags.StringVar(&c.Program, "program", "alltoall_perf", "the `PATH` on the hosts of one of nccl-tests' programs, built with MPI")
@@ -74,9 +74,9 @@ func (c *allToAllCommand) prepare(cmd *cobra.Command) (d *design.Design, logins 
 	for _, login := range logins {
 		c.Hosts = append(c.Hosts, remote.DeviceName(login))
 	}
-	c.Env = slices.Concat(exercise.JobEnv(d.Host(c.Hosts[0]), os.Environ()), c.Env)
+	c.Env = slices.Concat(traffic.JobEnv(d.Host(c.Hosts[0]), os.Environ()), c.Env)
 	if c.baseline != "" {
-		e, err := read.Paths(cmd.Context(), []string{c.baseline}, cmd.InOrStdin())
+		e, err := intake.Paths(cmd.Context(), []string{c.baseline}, cmd.InOrStdin())
 		if err != nil {
 			return nil, nil, err
 		}
@@ -110,14 +110,14 @@ func (c *allToAllCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	answer, others := report.PlanAllToAll(&c.AllToAll), exercise.NewOccupancy()
-	if others.AskSlurm(cmd.Context(), logins); c.Launcher == exercise.Mpirun { // with srun, users may have no ssh to the hosts
+	answer, others := action.PlanAllToAll(&c.AllToAll), traffic.NewOccupancy()
+	if others.AskSlurm(cmd.Context(), logins); c.Launcher == traffic.Mpirun { // with srun, users may have no ssh to the hosts
 		others.AskHosts(cmd.Context(), c.live.ssh, logins)
 	}
 	if proceed, err := c.consent(cmd, answer.Plan, others); !proceed || err != nil {
 		return err
 	}
-	var trials []*exercise.Trial
+	var trials []*traffic.Trial
 	var stopped error
 	err = c.within(cmd, func(ctx context.Context, progress func(string)) {
 		trials, answer.SlowHosts, stopped = c.Run(ctx, progress)

@@ -9,26 +9,26 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/exercise"
-	"rocectl/internal/fabric"
-	"rocectl/internal/report"
-	"rocectl/internal/roce"
-	"rocectl/internal/rules"
+	"rocectl/internal/act/traffic"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/report/action"
 )
 
 // perftestFlags are those of the tests that run perftest, with what they have read of the hosts.
 type perftestFlags struct {
 	testFlags
-	selection exercise.Selection
+	selection traffic.Selection
 	tos       uint8
 
 	stated *design.Design
 	before *fabric.Evidence
 }
 
-func (f *perftestFlags) add(cmd *cobra.Command, t *exercise.Perftest, duration time.Duration, minPercent float64) {
+func (f *perftestFlags) add(cmd *cobra.Command, t *traffic.Perftest, duration time.Duration, minPercent float64) {
 	f.testFlags.add(cmd)
 	f.live.addSwitches(cmd)
 	f.live.addDevices(cmd)
@@ -48,7 +48,7 @@ func (f *perftestFlags) add(cmd *cobra.Command, t *exercise.Perftest, duration t
 }
 
 // survey reads the hosts, which is also the first sample of their counters.
-func (f *perftestFlags) survey(cmd *cobra.Command, t *exercise.Perftest) (b *baseline.Baseline, err error) {
+func (f *perftestFlags) survey(cmd *cobra.Command, t *traffic.Perftest) (b *baseline.Baseline, err error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
@@ -65,26 +65,26 @@ func (f *perftestFlags) survey(cmd *cobra.Command, t *exercise.Perftest) (b *bas
 }
 
 // run asks for consent, and then has send run between two samples of the hosts' counters.
-func (f *perftestFlags) run(cmd *cobra.Command, answer *report.Test, nics []*exercise.NIC, skipped []*fabric.Problem,
-	send func(context.Context, func(string)) ([]*exercise.Result, []*rules.Hit),
+func (f *perftestFlags) run(cmd *cobra.Command, answer *action.Test, nics []*traffic.NIC, skipped []*fabric.Problem,
+	send func(context.Context, func(string)) ([]*traffic.Result, []*rules.Hit),
 ) error {
 	var hosts []string
 	for _, n := range nics {
 		hosts = append(hosts, n.Login)
 	}
 	hosts = slices.Compact(slices.Sorted(slices.Values(hosts)))
-	others := exercise.NewOccupancy()
+	others := traffic.NewOccupancy()
 	others.AskSlurm(cmd.Context(), hosts)
 	others.AskHosts(cmd.Context(), f.live.ssh, hosts)
 	if proceed, err := f.consent(cmd, answer.Plan, others); !proceed || err != nil {
 		return err
 	}
-	var results []*exercise.Result
+	var results []*traffic.Result
 	var measured []*rules.Hit
 	if err := f.within(cmd, func(ctx context.Context, progress func(string)) { results, measured = send(ctx, progress) }); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(results, func(r *exercise.Result) bool { return r.Verdict != exercise.NotRun }) {
+	if !slices.ContainsFunc(results, func(r *traffic.Result) bool { return r.Verdict != traffic.NotRun }) {
 		return fmt.Errorf("nothing could be measured: %s", results[0].Reason)
 	}
 	all, err := f.live.gather(cmd, f.stated, 0)
@@ -97,7 +97,7 @@ func (f *perftestFlags) run(cmd *cobra.Command, answer *report.Test, nics []*exe
 	})
 	f.before.MarkEarlier(0)
 	all.Add(f.before)
-	all.Problems = slices.Concat(all.Problems, skipped, exercise.Untested(results))
+	all.Problems = slices.Concat(all.Problems, skipped, traffic.Untested(results))
 	answer.SetResults(results)
 	return f.conclude(cmd, answer, all, f.stated, measured)
 }
@@ -105,7 +105,7 @@ func (f *perftestFlags) run(cmd *cobra.Command, answer *report.Test, nics []*exe
 func testPairs() *cobra.Command {
 	var (
 		flags perftestFlags
-		t     exercise.Pairs
+		t     traffic.Pairs
 	)
 	cmd := &cobra.Command{
 		Use: "pairs", Short: "Measure every NIC with one partner, in both directions",
@@ -121,8 +121,8 @@ func testPairs() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			answer := report.PlanPairs(&t, b.Snapshot.Problems)
-			return flags.run(cmd, answer, t.NICs, t.Skipped, func(ctx context.Context, progress func(string)) ([]*exercise.Result, []*rules.Hit) {
+			answer := action.PlanPairs(&t, b.Snapshot.Problems)
+			return flags.run(cmd, answer, t.NICs, t.Skipped, func(ctx context.Context, progress func(string)) ([]*traffic.Result, []*rules.Hit) {
 				results := t.Run(ctx, progress)
 				return results, t.Hits(results)
 			})
@@ -135,7 +135,7 @@ func testPairs() *cobra.Command {
 func testIncast() *cobra.Command {
 	var (
 		flags  perftestFlags
-		t      exercise.Incast
+		t      traffic.Incast
 		target string
 	)
 	cmd := &cobra.Command{
@@ -151,8 +151,8 @@ func testIncast() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			answer := report.PlanIncast(&t, b.Snapshot.Problems)
-			return flags.run(cmd, answer, t.NICs, t.Skipped, func(ctx context.Context, progress func(string)) (results []*exercise.Result, _ []*rules.Hit) {
+			answer := action.PlanIncast(&t, b.Snapshot.Problems)
+			return flags.run(cmd, answer, t.NICs, t.Skipped, func(ctx context.Context, progress func(string)) (results []*traffic.Result, _ []*rules.Hit) {
 				bursts := t.Run(ctx, progress)
 				for _, burst := range bursts {
 					results = append(results, burst.Results...)

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/spell"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/trace"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report"
-	"rocectl/internal/spell"
-	"rocectl/internal/trace"
 )
 
 func init() { commands = append(commands, traceCommand) }

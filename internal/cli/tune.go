@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"rocectl/internal/report"
-	"rocectl/internal/tune"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/mirror"
+	"rocectl/internal/twin/tune"
 )
 
 func init() { commands = append(commands, tuneCommand) }

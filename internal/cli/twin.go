@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report"
-	"rocectl/internal/rules"
 	"rocectl/internal/twin/mirror"
 	"rocectl/internal/twin/scenario"
 )

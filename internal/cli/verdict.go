@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/rules"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 )
 
 // maxNotes bounds the problems with reading that are printed without --verbose.
@@ -66,13 +67,13 @@ func noteProblems(cmd *cobra.Command, problems []*fabric.Problem, verbose bool) 
 	}
 	for i, p := range notes {
 		if i == maxNotes && !verbose {
-			notef(cmd, "%s more: --verbose lists them", rules.Count(len(notes)-i, "note"))
+			notef(cmd, "%s more: --verbose lists them", phrase.Count(len(notes)-i, "note"))
 			break
 		}
 		notef(cmd, "%s", p)
 	}
 	if len(unread) > 0 {
-		notef(cmd, "%s not understood (%s): --verbose says why", rules.Count(len(unread), "file"), rules.Brief(unread, unreadWidth))
+		notef(cmd, "%s not understood (%s): --verbose says why", phrase.Count(len(unread), "file"), phrase.Brief(unread, unreadWidth))
 	}
 }
 

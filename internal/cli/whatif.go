@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/fabric"
-	"rocectl/internal/read"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
 	"rocectl/internal/report"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/mirror"
@@ -127,7 +127,7 @@ func (f *simFlags) variants(cmd *cobra.Command, base *baseline.Baseline) (varian
 
 // readProposed reads --proposed, which must describe devices of the model alone.
 func (f *simFlags) readProposed(cmd *cobra.Command, m *mirror.Model) (*fabric.Evidence, error) {
-	settings, err := read.Paths(cmd.Context(), f.whatIf.proposed, cmd.InOrStdin())
+	settings, err := intake.Paths(cmd.Context(), f.whatIf.proposed, cmd.InOrStdin())
 	if err != nil {
 		return nil, err
 	}

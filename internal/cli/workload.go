@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rocectl/internal/hostlist"
-	"rocectl/internal/roce"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/mirror"
 	"rocectl/internal/twin/workload"
 )

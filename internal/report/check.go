@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/render"
-	"rocectl/internal/rules"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 )
 
 // How much the text shows unless it is asked for everything.
@@ -41,8 +41,8 @@ func NewCheck(r *rules.Result, verbose bool) *Check {
 	return &Check{Findings: r.Findings, Unknown: r.Unknown, Problems: problems, Result: r, Verbose: verbose}
 }
 
-// first returns the items that the text shows, and how many it leaves out.
-func first[T any](c *Check, items []T, limit int) ([]T, int) {
+// First returns the items that the text shows, and how many it leaves out.
+func First[T any](c *Check, items []T, limit int) ([]T, int) {
 	if c.Verbose || len(items) <= limit {
 		return items, 0
 	}
@@ -53,7 +53,7 @@ func leftOut(n int, noun string) string {
 	if n == 0 {
 		return ""
 	}
-	return rules.Count(n, noun) + " more: --verbose shows all."
+	return phrase.Count(n, noun) + " more: --verbose shows all."
 }
 
 func (c *Check) brief(items []string, width int) string { return briefUnless(c.Verbose, items, width) }
@@ -62,7 +62,7 @@ func briefUnless(verbose bool, items []string, width int) string {
 	if verbose {
 		return strings.Join(items, ", ")
 	}
-	return rules.Brief(items, width)
+	return phrase.Brief(items, width)
 }
 
 func (c *Check) places(where []fabric.Place, width int) string {
@@ -72,12 +72,12 @@ func (c *Check) places(where []fabric.Place, width int) string {
 // Print implements Document.
 func (c *Check) Print(p *Printer) {
 	p.Line(Strong.Of("%s in %s", c.tally(c.Findings, "No error found"), c.scope()))
-	findings, more := first(c, c.Findings, maxFindings)
+	findings, more := First(c, c.Findings, maxFindings)
 	for _, f := range findings {
 		p.Line()
 		p.Line(severity(f), Strong.Of("  %s  ", f.Rule), Plain.Of("%s", c.places(f.Where, placesWidth)))
 		p.Linef("  %s", f.Message)
-		quotes, _ := first(c, f.Evidence, maxQuotes)
+		quotes, _ := First(c, f.Evidence, maxQuotes)
 		for _, q := range quotes {
 			p.Line(Faint.Of("    %s  %s", q.Origin, c.brief([]string{strings.TrimSpace(q.Text)}, lineWidth)))
 		}
@@ -114,7 +114,7 @@ func (c *Check) tally(findings []*rules.Finding, none string) string {
 	var parts []string
 	for _, kind := range [][2]string{{"error", "error"}, {"warning", "warning"}, {"waived", "waived finding"}} {
 		if n := counts[kind[0]]; n > 0 {
-			parts = append(parts, rules.Count(n, kind[1]))
+			parts = append(parts, phrase.Count(n, kind[1]))
 		}
 	}
 	if len(parts) > 0 {
@@ -153,7 +153,7 @@ func (c *Check) scope() string {
 	var parts []string
 	for _, noun := range []string{"host", "pod", "NIC", "switch", "benchmark run", "capture"} {
 		if counts[noun] > 0 {
-			parts = append(parts, rules.Count(counts[noun], noun))
+			parts = append(parts, phrase.Count(counts[noun], noun))
 		}
 	}
 	if seconds := c.Result.Interval.Seconds(); seconds > 0 {
@@ -168,16 +168,16 @@ func (c *Check) scope() string {
 }
 
 // printFix writes numbered steps under a label, each command on lines of its own so that it can be pasted.
-func (c *Check) printFix(p *Printer, indent string, fix []render.Fix) {
-	steps, more := first(c, fix, maxSteps)
+func (c *Check) printFix(p *Printer, indent string, steps []fix.Step) {
+	shown, more := First(c, steps, maxSteps)
 	label, under := indent+"fix      ", indent+"         "
-	for i, step := range steps {
+	for i, step := range shown {
 		number := ""
-		if len(fix) > 1 {
+		if len(steps) > 1 {
 			number = fmt.Sprintf("%d. ", i+1)
 		}
 		text := c.brief([]string{step.Text}, 2*lineWidth)
-		if cost := diagnose.Cost(step.Disruption); cost != "" && !strings.HasSuffix(fix[0].Text, cost) {
+		if cost := step.Disruption.Cost(); cost != "" && !strings.HasSuffix(steps[0].Text, cost) {
 			text += " (" + cost + ")"
 		}
 		p.Line(Faint.Of("%s", label), Plain.Of("%s%s", number, text))
@@ -189,13 +189,13 @@ func (c *Check) printFix(p *Printer, indent string, fix []render.Fix) {
 		label = under
 	}
 	if more > 0 {
-		p.Line(Faint.Of("%s%s more: --verbose shows all", under, rules.Count(more, "step")))
+		p.Line(Faint.Of("%s%s more: --verbose shows all", under, phrase.Count(more, "step")))
 	}
 }
 
 // wants returns each command that would let more rules run, the most useful first, with those rules and devices.
-func (c *Check) wants() (needs []render.Need, ids map[render.Need][]string, devices map[render.Need]map[string]bool) {
-	ids, devices = map[render.Need][]string{}, map[render.Need]map[string]bool{}
+func (c *Check) wants() (needs []fix.Need, ids map[fix.Need][]string, devices map[fix.Need]map[string]bool) {
+	ids, devices = map[fix.Need][]string{}, map[fix.Need]map[string]bool{}
 	for _, u := range c.Unknown {
 		if ids[u.Need] == nil {
 			needs, devices[u.Need] = append(needs, u.Need), map[string]bool{}
@@ -206,8 +206,8 @@ func (c *Check) wants() (needs []render.Need, ids map[render.Need][]string, devi
 		}
 	}
 	// The most telling commands come first.
-	telling := []render.Need{render.NeedMTU, render.NeedGIDs, render.NeedCounters, render.NeedClass, render.NeedConfig, render.NeedQoS}
-	slices.SortStableFunc(needs, func(a, b render.Need) int {
+	telling := []fix.Need{fix.NeedMTU, fix.NeedGIDs, fix.NeedCounters, fix.NeedClass, fix.NeedConfig, fix.NeedQoS}
+	slices.SortStableFunc(needs, func(a, b fix.Need) int {
 		return cmp.Or(slices.Index(telling, b)-slices.Index(telling, a), len(ids[b])-len(ids[a]))
 	})
 	return needs, ids, devices
@@ -218,7 +218,7 @@ func (c *Check) printUnknown(p *Printer) {
 	if len(needs) == 0 {
 		return
 	}
-	shown, more := first(c, needs, maxUnknown)
+	shown, more := First(c, needs, maxUnknown)
 	p.Line()
 	p.Line(Strong.Of("Not checked, for want of evidence:"))
 	var rows [][]Span

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
-	"rocectl/internal/history"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/rules"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/history"
 	"rocectl/internal/twin/mirror"
 )
 
@@ -38,7 +39,7 @@ func NewDiagnosis(d *diagnose.Diagnosis, verbose bool) *Diagnosis {
 func (d *Diagnosis) headline() string {
 	switch {
 	case len(d.Causes) > 0:
-		return rules.Count(len(d.Causes), "cause") + " found in " + d.scope()
+		return phrase.Count(len(d.Causes), "cause") + " found in " + d.scope()
 	case !d.judged():
 		return "Nothing could be judged in " + d.scope()
 	}
@@ -49,7 +50,7 @@ func (d *Diagnosis) headline() string {
 func (d *Diagnosis) Print(p *Printer) {
 	p.Line(Strong.Of("%s", d.headline()))
 	d.printTimeline(p)
-	shown, _ := first(d.Check, d.Causes, fullCauses+briefCauses)
+	shown, _ := First(d.Check, d.Causes, fullCauses+briefCauses)
 	for i, c := range shown {
 		if i <= fullCauses || d.Verbose {
 			p.Line()
@@ -153,9 +154,9 @@ func (d *Diagnosis) Coverage() []Listing {
 	devices := d.Result.Baseline.Snapshot.Devices
 	for _, kind := range []fabric.Kind{fabric.Host, fabric.Switch} {
 		if !slices.ContainsFunc(devices, func(dev *fabric.Device) bool { return dev.Kind == kind && len(dev.Ports()) > 0 }) {
-			open = slices.Insert(open, 0, strings.TrimPrefix(rules.Count(0, string(kind)), "0 ")+" (no evidence)")
+			open = slices.Insert(open, 0, strings.TrimPrefix(phrase.Count(0, string(kind)), "0 ")+" (no evidence)")
 		} else if kind == fabric.Switch && len(d.Unseen) > 0 {
-			open = slices.Insert(open, 0, rules.Brief([]string{hostlist.Fold(d.Unseen)}, placesWidth)+" (no evidence)")
+			open = slices.Insert(open, 0, phrase.Brief([]string{hostlist.Fold(d.Unseen)}, placesWidth)+" (no evidence)")
 		}
 	}
 	lines := []Listing{{"Also found (see rocectl check)", others}, {"Ruled out", out}, {"Checked in part", partly}, {"Not checked", open}}

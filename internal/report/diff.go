@@ -3,9 +3,10 @@ package report
 import (
 	"cmp"
 
-	"rocectl/internal/diff"
-	"rocectl/internal/fabric"
-	"rocectl/internal/rules"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/judge/diff"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 )
 
 // Diff is the answer of diff.
@@ -20,12 +21,12 @@ type Diff struct {
 
 // Print implements Document. Places with the same change share a row.
 func (d *Diff) Print(p *Printer) {
-	p.Line(Strong.Of("%d of %s differ from %s to %s", len(d.Changes), rules.Count(d.Compared, "setting"), d.Sides[0], d.Sides[1]))
+	p.Line(Strong.Of("%d of %s differ from %s to %s", len(d.Changes), phrase.Count(d.Compared, "setting"), d.Sides[0], d.Sides[1]))
 	words := func(c diff.Difference) [2]string {
 		return [2]string{c.Name(), cmp.Or(c.Old, "unset") + " -> " + cmp.Or(c.Value, "unset")}
 	}
 	var rows [][]Span
-	for _, like := range alike(d.Changes, words) {
+	for _, like := range Alike(d.Changes, words) {
 		var places []fabric.Place
 		for _, c := range like {
 			places = append(places, c.Place)
@@ -42,6 +43,6 @@ func (d *Diff) Print(p *Printer) {
 		}
 	}
 	if d.OneSided > 0 {
-		p.Line(Faint.Of("Not compared: %s known on one side only", rules.Count(d.OneSided, "setting")))
+		p.Line(Faint.Of("Not compared: %s known on one side only", phrase.Count(d.OneSided, "setting")))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rocectl/internal/explain"
+	"rocectl/internal/judge/explain"
 )
 
 // proseWidth is the column at which reference text wraps.
@@ -38,7 +38,7 @@ func (e Explanation) Print(p *Printer) {
 }
 
 func printIndex(p *Printer, topics []*explain.Topic) {
-	for _, like := range alike(topics, func(t *explain.Topic) explain.Kind { return t.Kind }) {
+	for _, like := range Alike(topics, func(t *explain.Topic) explain.Kind { return t.Kind }) {
 		var names []string
 		for _, t := range like {
 			names = append(names, t.Name)

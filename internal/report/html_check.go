@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/render"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report/page"
-	"rocectl/internal/rules"
 )
 
 // How much a page lists unless it is asked for everything, and how much of that is unfolded.
@@ -33,7 +34,7 @@ func (c *Check) page() *page.Page {
 
 func (d *Diagnosis) page() *page.Page {
 	causes := page.Section{ID: "causes", Title: "Causes"}
-	shown, more := first(d.Check, d.Causes, pageCauses)
+	shown, more := First(d.Check, d.Causes, pageCauses)
 	for i, c := range shown {
 		causes.Cards = append(causes.Cards, causeCard(i, c))
 	}
@@ -61,14 +62,14 @@ func (d *Diagnosis) page() *page.Page {
 func (c *Check) gaps() string {
 	var text string
 	if names := c.missing(); len(names) > 0 {
-		text = " Evidence is missing from " + rules.Brief([]string{hostlist.Fold(names)}, placesWidth) + "."
+		text = " Evidence is missing from " + phrase.Brief([]string{hostlist.Fold(names)}, placesWidth) + "."
 	}
 	lacking := map[rules.ID]bool{}
 	for _, u := range c.Unknown {
 		lacking[u.Rule] = true
 	}
 	if len(lacking) > 0 {
-		text += " " + rules.Count(len(lacking), "rule") + " lacked evidence somewhere: see Coverage."
+		text += " " + phrase.Count(len(lacking), "rule") + " lacked evidence somewhere: see Coverage."
 	}
 	return text
 }
@@ -110,13 +111,13 @@ func quoteBlocks(evidence []rules.Quote) []page.Block {
 	return []page.Block{block}
 }
 
-func fixBlocks(fix []render.Fix) []page.Block {
-	if len(fix) == 0 {
+func fixBlocks(steps []fix.Step) []page.Block {
+	if len(steps) == 0 {
 		return nil
 	}
 	block := page.Block{Label: "fix"}
-	for _, step := range fix {
-		cost := diagnose.Cost(step.Disruption)
+	for _, step := range steps {
+		cost := step.Disruption.Cost()
 		if strings.HasSuffix(step.Text, cost) {
 			cost = ""
 		}
@@ -127,7 +128,7 @@ func fixBlocks(fix []render.Fix) []page.Block {
 
 // findingSection lists the findings, of which the first few are unfolded.
 func (c *Check) findingSection(open int) page.Section {
-	shown, more := first(c, c.Findings, pageFindings)
+	shown, more := First(c, c.Findings, pageFindings)
 	section := page.Section{ID: "findings", Title: "Findings", Note: leftOut(more, "finding"), Filter: page.Cards}
 	for i, f := range shown {
 		names := map[string]bool{} // a folded list hides them from the filter
@@ -136,7 +137,7 @@ func (c *Check) findingSection(open int) page.Section {
 		}
 		places := rules.FoldPlaces(c.Result.Baseline.Snapshot, f.Where)
 		card := page.Card{
-			Badge: pageSpans(severity(f))[0], Title: strings.TrimPrefix(rules.Brief(places, placesWidth/2)+": ", ": ") + f.Message,
+			Badge: pageSpans(severity(f))[0], Title: strings.TrimPrefix(phrase.Brief(places, placesWidth/2)+": ", ": ") + f.Message,
 			Tag: string(f.Rule), Folded: i >= open, Words: strings.Join(fabric.SortedNames(names), " "),
 			Blocks: append([]page.Block{labelled("where", Span{Text: c.brief(places, pagePlaces)})}, quoteBlocks(f.Evidence)...),
 		}
@@ -164,8 +165,8 @@ func (c *Check) coverageSection(blocks []page.Block) page.Section {
 		}
 		section.Cards = append(section.Cards, page.Card{Title: "Not checked, for want of evidence", Blocks: []page.Block{tableBlock(rows)}})
 	}
-	if problems, more := first(c, c.Problems, pageProblems); len(problems) > 0 {
-		card := page.Card{Title: rules.Count(len(c.Problems), "problem") + " with reading the evidence", Folded: len(c.missing()) == 0}
+	if problems, more := First(c, c.Problems, pageProblems); len(problems) > 0 {
+		card := page.Card{Title: phrase.Count(len(c.Problems), "problem") + " with reading the evidence", Folded: len(c.missing()) == 0}
 		for _, problem := range problems {
 			card.Blocks = append(card.Blocks, labelled(string(problem.Kind), Span{Text: problem.String()}))
 		}

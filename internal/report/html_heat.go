@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/counter"
-	"rocectl/internal/fabric"
-	"rocectl/internal/render"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report/page"
-	"rocectl/internal/rules"
 )
 
 // maxRails is the most columns of the map that go by name. Hosts that differ more are drawn by position.
@@ -130,8 +130,8 @@ func (s *survey) about(key fabric.Place) remarks {
 }
 
 // usualNeeds returns the evidence that at least half of the NICs lack.
-func (s *survey) usualNeeds(hosts map[string][]mappedNIC) map[render.Need]bool {
-	counts, total := map[render.Need]int{}, 0
+func (s *survey) usualNeeds(hosts map[string][]mappedNIC) map[fix.Need]bool {
+	counts, total := map[fix.Need]int{}, 0
 	for _, nics := range hosts {
 		total += len(nics)
 		for _, n := range nics {
@@ -140,7 +140,7 @@ func (s *survey) usualNeeds(hosts map[string][]mappedNIC) map[render.Need]bool {
 			}
 		}
 	}
-	usual := map[render.Need]bool{}
+	usual := map[fix.Need]bool{}
 	for need, n := range counts {
 		usual[need] = 2*n >= total
 	}
@@ -148,7 +148,7 @@ func (s *survey) usualNeeds(hosts map[string][]mappedNIC) map[render.Need]bool {
 }
 
 // judge gives a NIC's state and says why. It is clear only if no rule lacked a fact there.
-func (s *survey) judge(n mappedNIC, usual map[render.Need]bool) (page.State, string) {
+func (s *survey) judge(n mappedNIC, usual map[fix.Need]bool) (page.State, string) {
 	r, known := s.about(n.key), page.Clear
 	var needs []string
 	for _, need := range r.needs {
@@ -170,7 +170,7 @@ func (s *survey) judge(n mappedNIC, usual map[render.Need]bool) (page.State, str
 		}
 	}
 	if len(needs) > 0 {
-		lines = append(lines, "needs: "+rules.Brief([]string{strings.Join(needs, "; ")}, 2*lineWidth))
+		lines = append(lines, "needs: "+phrase.Brief([]string{strings.Join(needs, "; ")}, 2*lineWidth))
 	}
 	return max(r.state, known), strings.Join(lines, "\n")
 }

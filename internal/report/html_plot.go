@@ -3,8 +3,8 @@ package report
 import (
 	"fmt"
 
+	"rocectl/internal/model/roce"
 	"rocectl/internal/report/page"
-	"rocectl/internal/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"rocectl/internal/base/phrase"
 	"rocectl/internal/report/page"
-	"rocectl/internal/rules"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 )
@@ -36,7 +36,7 @@ func (s *Sim) pageWith(write func(*Printer)) *page.Page {
 		details = len(cards)
 	}
 	return &page.Page{
-		Command: "sim", Title: cmp.Or(s.Title, "The twin"), Subtitle: simulated + " " + rules.Count(len(s.results()), "run") + ".",
+		Command: "sim", Title: cmp.Or(s.Title, "The twin"), Subtitle: simulated + " " + phrase.Count(len(s.results()), "run") + ".",
 		Sections: []page.Section{
 			{ID: "result", Title: "Result", Cards: cards[:details]}, waitSection(runs), plotSection(runs),
 			{ID: "details", Title: "Details", Cards: cards[details:]},

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
-	"rocectl/internal/render"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report/page"
-	"rocectl/internal/rules"
 )
 
 // detailedHits is the most places of a finding that each keep their own figures on the map.
@@ -20,7 +20,7 @@ const detailedHits = 256
 type remarks struct {
 	state page.State // of the findings alone
 	lines []string
-	needs []render.Need
+	needs []fix.Need
 	// A port is paused by its peer, or pauses it.
 	paused, pauses bool
 }

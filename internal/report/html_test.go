@@ -10,19 +10,19 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/diagnose"
-	"rocectl/internal/fabric"
-	"rocectl/internal/fleet"
-	"rocectl/internal/read"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/diagnose"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
 	"rocectl/internal/report/page"
-	"rocectl/internal/rules"
+	"rocectl/internal/testkit/fakefleet"
 )
 
 // pageOf diagnoses two units of hosts with two rails, once edit has changed their files.
-func pageOf(t *testing.T, hosts int, edit func(fstest.MapFS), faults ...fleet.Fault) *page.Page {
+func pageOf(t *testing.T, hosts int, edit func(fstest.MapFS), faults ...fakefleet.Fault) *page.Page {
 	t.Helper()
-	f, err := fleet.New(fleet.Spec{Units: 2, Hosts: hosts, Rails: 2, Spines: 2, Load: fleet.Heavy, Faults: faults})
+	f, err := fakefleet.New(fakefleet.Spec{Units: 2, Hosts: hosts, Rails: 2, Spines: 2, Load: fakefleet.Heavy, Faults: faults})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func pageOf(t *testing.T, hosts int, edit func(fstest.MapFS), faults ...fleet.Fa
 	if edit != nil {
 		edit(files.(fstest.MapFS))
 	}
-	e, err := read.FS(t.Context(), files, ".")
+	e, err := intake.FS(t.Context(), files, ".")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +59,7 @@ func cellsIn(h *page.Heat, state page.State) (names []string) {
 }
 
 func TestMapBlamesOnlyTheCulprit(t *testing.T) {
-	p := pageOf(t, 3, nil, fleet.Fault{Kind: fleet.Unmarked, Device: "su2-n02", Port: "mlx5_1"})
+	p := pageOf(t, 3, nil, fakefleet.Fault{Kind: fakefleet.Unmarked, Device: "su2-n02", Port: "mlx5_1"})
 	if diff := cmp.Diff([]string{"su2-n02:mlx5_1"}, cellsIn(drawing(t, p, "nics").Heat, page.Fault)); diff != "" {
 		t.Error(diff)
 	}
@@ -87,7 +87,7 @@ func TestMapShowsWhatIsUnknown(t *testing.T) {
 }
 
 func TestTopologyFollowsPausesFromTheStorm(t *testing.T) {
-	g := drawing(t, pageOf(t, 6, nil, fleet.Fault{Kind: fleet.PauseStorm, Device: "su2-n03", Port: "mlx5_1"}), "topology").Graph
+	g := drawing(t, pageOf(t, 6, nil, fakefleet.Fault{Kind: fakefleet.PauseStorm, Device: "su2-n03", Port: "mlx5_1"}), "topology").Graph
 	if len(g.Tiers) != 3 || len(g.Tiers[0]) > roomyTier {
 		t.Fatalf("%d tiers, the first of %d nodes; want 3, with the 12 hosts folded", len(g.Tiers), len(g.Tiers[0]))
 	}
@@ -111,7 +111,7 @@ func TestMapOfUnlikeHosts(t *testing.T) {
 		for i := range hosts {
 			files[fmt.Sprintf("n%d.txt", i)] = &fstest.MapFile{Data: fmt.Appendf(nil, "root@n%d:~# ibdev2netdev\nmlx5_%d port 1 ==> eth2 (Up)\n", i, i)}
 		}
-		e, err := read.FS(t.Context(), files, ".")
+		e, err := intake.FS(t.Context(), files, ".")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/report/page"
-	"rocectl/internal/rules"
 )
 
 // roomyTier is the most devices of a tier that are drawn one by one. More are drawn together if they are alike.
@@ -119,7 +119,7 @@ func drawTier(names []string, devices map[string]*drawnDevice) []*page.Node {
 		state  page.State
 		beside bool
 	}
-	groups := alike(names, func(name string) likeness {
+	groups := Alike(names, func(name string) likeness {
 		like := likeness{state: devices[name].state, beside: devices[name].beside}
 		if len(names) <= roomyTier {
 			like.name = name
@@ -129,13 +129,13 @@ func drawTier(names []string, devices map[string]*drawnDevice) []*page.Node {
 	nodes := make([]*page.Node, len(groups))
 	for i, group := range groups {
 		d := devices[group[0]]
-		nodes[i] = &page.Node{State: d.state, Name: rules.Brief([]string{hostlist.Fold(group)}, pagePlaces), Detail: d.state.String()}
+		nodes[i] = &page.Node{State: d.state, Name: phrase.Brief([]string{hostlist.Fold(group)}, pagePlaces), Detail: d.state.String()}
 		if len(group) > 1 {
 			kind := fabric.Switch
 			if d.tier == 0 {
 				kind = fabric.Host
 			}
-			nodes[i].Detail = rules.Count(len(group), string(kind)) + ": " + nodes[i].Detail
+			nodes[i].Detail = phrase.Count(len(group), string(kind)) + ": " + nodes[i].Detail
 		} else if len(d.faulty) > 0 {
 			slices.SortFunc(d.faulty, fabric.CompareNames)
 			nodes[i].Detail += ": " + hostlist.Fold(d.faulty)
@@ -163,7 +163,7 @@ func drawLinks(cables []drawnCable, devices map[string]*drawnDevice) []*page.Lin
 	}
 	for key, link := range index {
 		if more := counts[key] - 1; more > 0 {
-			link.Title += ", and " + rules.Count(more, "other cable")
+			link.Title += ", and " + phrase.Count(more, "other cable")
 		}
 	}
 	order := []page.LinkKind{page.Cable, page.Pause, page.Faulty}

@@ -3,8 +3,8 @@ package report
 import (
 	"fmt"
 
+	"rocectl/internal/judge/trace"
 	"rocectl/internal/report/page"
-	"rocectl/internal/trace"
 )
 
 func (t *Trace) page() *page.Page {

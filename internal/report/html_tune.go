@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"rocectl/internal/report/page"
-	"rocectl/internal/tune"
 	"rocectl/internal/twin/engine"
+	"rocectl/internal/twin/tune"
 )
 
 func (t *Tune) page() *page.Page {

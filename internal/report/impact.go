@@ -1,6 +1,6 @@
 package report
 
-import "rocectl/internal/diagnose"
+import "rocectl/internal/judge/diagnose"
 
 func printImpact(p *Printer, indent string, impact *diagnose.Impact) {
 	if impact == nil {

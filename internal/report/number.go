@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // significant rounds to some significant digits, or to all that come before the point. It writes no exponent.
@@ -23,8 +23,8 @@ func significant(v float64, digits int) string {
 	return text
 }
 
-// figure gives a measurement to four digits, or "-" for none.
-func figure(v float64) string {
+// Figure gives a measurement to four digits, or "-" for none.
+func Figure(v float64) string {
 	if v == 0 {
 		return "-"
 	}

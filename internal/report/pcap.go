@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // Capture is the answer of pcap.
@@ -111,7 +111,7 @@ func (d *Capture) printFlows(p *Printer) {
 		if back := f.Answered; back != nil {
 			cnps, naks = fmt.Sprint(back.CNPs), fmt.Sprint(back.SequenceNAKs+back.FatalNAKs)
 		}
-		rows = append(rows, Cells(f.String(), fmt.Sprint(f.Data), cmp.Or(dscp, "v1"), tag, mtu, figure(f.Gbps),
+		rows = append(rows, Cells(f.String(), fmt.Sprint(f.Data), cmp.Or(dscp, "v1"), tag, mtu, Figure(f.Gbps),
 			fmt.Sprint(f.CE), cnps, fmt.Sprint(f.Gaps), naks, fmt.Sprint(f.Retransmitted)))
 	}
 	p.Line()

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/fabric"
-	"rocectl/internal/path"
-	"rocectl/internal/roce"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/qos"
+	"rocectl/internal/model/roce"
 )
 
 // Show is the answer of show.
@@ -57,11 +57,11 @@ type ClassView struct {
 func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
 	show := &Show{Ports: []PortView{}}
 	for p := range b.Snapshot.Ports() {
-		at, qos := p.Place(), &p.Wire.QoS
+		at, tables := p.Place(), &p.Wire.QoS
 		v := PortView{
 			Device: at.Device, Pod: at.Pod, Kind: fabric.Host, Port: p.Name, Netdev: p.NetdevName, Judged: b.Role(p) != baseline.Spared,
 			Up: p.Up().Pointer(), SpeedGbps: p.Speed().Value.Gbps(), MTU: p.MTU().Pointer(), Firmware: p.HCA.Firmware.Pointer(),
-			Trust: qos.Trust.Pointer(), Watchdog: qos.Watchdog.Pointer(), Adaptive: qos.AdaptiveRouting.Pointer(),
+			Trust: tables.Trust.Pointer(), Watchdog: tables.Watchdog.Pointer(), Adaptive: tables.AdaptiveRouting.Pointer(),
 		}
 		if p.IsDown() {
 			v.Up = new(false)
@@ -85,7 +85,7 @@ func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
 		}
 		if p.LinkLayer().Value != fabric.InfiniBand {
 			code := dscp(p)
-			v.RoCE = classView(p, code, path.Classify(p, path.Packet{DSCP: code}))
+			v.RoCE = classView(p, code, qos.Classify(p, qos.Packet{DSCP: code}))
 		}
 		show.Ports = append(show.Ports, v)
 	}
@@ -100,7 +100,7 @@ func classView(egress *fabric.Port, dscp roce.DSCP, priority fabric.Fact[roce.Pr
 		}
 		return v
 	}
-	t := path.Egress(egress, priority.Value)
+	t := qos.Egress(egress, priority.Value)
 	v.Queue, v.Lossless = t.Queue.Pointer(), t.Lossless.Pointer()
 	if !t.ECN.Unknown() {
 		v.ECN = new(t.ECN.Has())

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/workload"
@@ -103,13 +103,13 @@ func meanCount(r twin.Range) string { return fmt.Sprintf("%.0f", math.Ceil(r.Mea
 
 // overSeeds gives a mean with its range, if the seeds differ.
 func overSeeds(r twin.Range) string {
-	switch low, high := figure(r.Min), figure(r.Max); {
+	switch low, high := Figure(r.Min), Figure(r.Max); {
 	case r == twin.Range{}:
 		return ""
 	case low == high:
 		return low
 	default:
-		return fmt.Sprintf("%s (%s to %s)", figure(r.Mean), low, high)
+		return fmt.Sprintf("%s (%s to %s)", Figure(r.Mean), low, high)
 	}
 }
 
@@ -170,7 +170,7 @@ func (s *Sim) printJob(p *Printer, j workload.Result, detailed bool) {
 	var rows [][]Span
 	for _, f := range j.Flows {
 		if f.FCT > 0 {
-			rows = append(rows, Cells(fmt.Sprintf("%s to %s", f.From, f.To), f.FCT.String(), figure(f.GoodputGbps)+" Gb/s"))
+			rows = append(rows, Cells(fmt.Sprintf("%s to %s", f.From, f.To), f.FCT.String(), Figure(f.GoodputGbps)+" Gb/s"))
 		}
 	}
 	p.Table("    ", rows)

@@ -46,8 +46,8 @@ func either(v *bool, yes, no string) string {
 	return no
 }
 
-// alike gathers the items that have the same key, in order of first appearance.
-func alike[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+// Alike gathers the items that have the same key, in order of first appearance.
+func Alike[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	index := map[K]int{}
 	for _, item := range items {
 		k := key(item)

@@ -3,9 +3,9 @@ package report
 import (
 	"time"
 
-	"rocectl/internal/history"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/rules"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/model/history"
 )
 
 const (
@@ -36,7 +36,7 @@ func (d *Diagnosis) printTimeline(p *Printer) {
 	line := func(label, format string, args ...any) { p.Line(Faint.Of("   %-9s", label), Plain.Of(format, args...)) }
 	p.Line()
 	p.Line(Strong.Of("History from %s to %s", t.Since.Local().Format(dated), clock(t.Until)))
-	slowdowns, more := first(d.Check, t.Slowdowns, maxSlowdowns)
+	slowdowns, more := First(d.Check, t.Slowdowns, maxSlowdowns)
 	for _, s := range slowdowns {
 		when := "began at " + clock(s.Began)
 		if !s.Ended.IsZero() {
@@ -52,9 +52,9 @@ func (d *Diagnosis) printTimeline(p *Printer) {
 	case t.Jobs == 0:
 		line("slowdown", "not judged: there is too little of NCCL Inspector's bus bandwidth, or none")
 	case len(t.Slowdowns) == 0:
-		line("slowdown", "none began in this time, in the bus bandwidth of %s", rules.Count(t.Jobs, "job"))
+		line("slowdown", "none began in this time, in the bus bandwidth of %s", phrase.Count(t.Jobs, "job"))
 	}
-	episodes, more := first(d.Check, t.Episodes, maxEpisodes)
+	episodes, more := First(d.Check, t.Episodes, maxEpisodes)
 	for _, e := range episodes {
 		when := ""
 		if !e.Began.IsZero() {
@@ -75,7 +75,7 @@ func (d *Diagnosis) hosts(names []string) string {
 	if folded := hostlist.Fold(names); d.Verbose || len(folded) <= placesWidth/2 {
 		return folded
 	}
-	return rules.Count(len(names), "host")
+	return phrase.Count(len(names), "host")
 }
 
 func (d *Diagnosis) whose(s *history.Slowdown) string {

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/rules"
-	"rocectl/internal/trace"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/judge/trace"
+	"rocectl/internal/model/fabric"
 )
 
 // Trace is the answer of trace.
@@ -25,7 +26,7 @@ func (t *Trace) Verdict() Span {
 	lossy := slices.ContainsFunc(t.Data, func(h *trace.Hop) bool { return h.Lossless != nil && !*h.Lossless })
 	switch open := slices.IndexFunc(t.Data, (*trace.Hop).Unknown); {
 	case t.Fault != nil:
-		fault := Bad.Of("First fault, at hop %d, %s: %s", t.Fault.Number, rules.Brief(rules.FoldPlaces(t.Snapshot, t.Fault.Where), placesWidth), t.Fault.Problem)
+		fault := Bad.Of("First fault, at hop %d, %s: %s", t.Fault.Number, phrase.Brief(rules.FoldPlaces(t.Snapshot, t.Fault.Where), placesWidth), t.Fault.Problem)
 		if !t.Routed {
 			fault.Text += ". The path between the two is unknown"
 		}
@@ -89,7 +90,7 @@ func hopNames(h *trace.Hop) (device, in, out string) {
 		for _, at := range places {
 			names = append(names, name(at))
 		}
-		return cmp.Or(rules.Brief([]string{hostlist.Fold(names)}, 28), "-")
+		return cmp.Or(phrase.Brief([]string{hostlist.Fold(names)}, 28), "-")
 	}
 	port := func(at fabric.Place) string { return at.Port }
 	return fold(slices.Concat(h.In, h.Out), func(at fabric.Place) string { return at.Device }), fold(h.In, port), fold(h.Out, port)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/roce"
-	"rocectl/internal/tune"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/mirror"
+	"rocectl/internal/twin/tune"
 )
 
 // Tune is a search for ECN and DCQCN settings.
@@ -116,7 +116,7 @@ func (t *Tune) printConfirmation(p *Printer) {
 }
 
 func trialFigures(trial tune.Trial) []Span {
-	return Cells(figure(trial.Throughput.Mean), figure(trial.Latency.Mean), fmt.Sprintf("%.1f%%", trial.Paused.Mean))
+	return Cells(Figure(trial.Throughput.Mean), Figure(trial.Latency.Mean), fmt.Sprintf("%.1f%%", trial.Paused.Mean))
 }
 
 // changeWords puts on one line how settings differ from the present ones. Of those themselves, it gives the curve.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/rules"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/mirror"
 	"rocectl/internal/twin/whatif"

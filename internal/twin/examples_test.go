@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/testenv"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/scenario"

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"

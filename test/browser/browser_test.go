@@ -19,8 +19,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"rocectl/internal/cli"
-	"rocectl/internal/fleet"
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/fakefleet"
+	"rocectl/internal/testkit/testenv"
 )
 
 // launch starts a browser that lasts as long as the test.
@@ -40,9 +40,9 @@ func launch(t *testing.T) context.Context {
 }
 
 // generate saves a fleet and returns its evidence folder.
-func generate(t *testing.T, spec fleet.Spec) string {
+func generate(t *testing.T, spec fakefleet.Spec) string {
 	t.Helper()
-	f, err := fleet.New(spec)
+	f, err := fakefleet.New(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +50,7 @@ func generate(t *testing.T, spec fleet.Spec) string {
 	if err := f.Save(dir); err != nil {
 		t.Fatal(err)
 	}
-	return filepath.Join(dir, fleet.EvidenceFolder)
+	return filepath.Join(dir, fakefleet.EvidenceFolder)
 }
 
 // rocectl runs a command line and returns what it wrote.

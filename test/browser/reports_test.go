@@ -15,16 +15,16 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"rocectl/internal/fleet"
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/fakefleet"
+	"rocectl/internal/testkit/testenv"
 )
 
 const asHTML = "--format=html"
 
 func TestReports(t *testing.T) {
 	browser := launch(t)
-	evidence := generate(t, fleet.Spec{Units: 2, Hosts: 4, Rails: 2, Spines: 2, Load: fleet.Heavy, Faults: []fleet.Fault{
-		{Kind: fleet.PauseStorm, Device: "su2-n03", Port: "mlx5_1"}, {Kind: fleet.PFCOff, Device: "su1-n02", Port: "mlx5_0"},
+	evidence := generate(t, fakefleet.Spec{Units: 2, Hosts: 4, Rails: 2, Spines: 2, Load: fakefleet.Heavy, Faults: []fakefleet.Fault{
+		{Kind: fakefleet.PauseStorm, Device: "su2-n03", Port: "mlx5_1"}, {Kind: fakefleet.PFCOff, Device: "su1-n02", Port: "mlx5_0"},
 	}})
 	example := func(name string) string { return filepath.Join(testenv.Root(t), "examples", name) }
 	for _, c := range []struct {
@@ -163,8 +163,8 @@ func testHostileName(browser context.Context, t *testing.T, evidence string) {
 }
 
 func testLargestFleet(browser context.Context, t *testing.T) {
-	spec := fleet.Reference(64)
-	spec.Brief, spec.Faults = true, []fleet.Fault{{Kind: fleet.Unmarked, Device: "su37-n17", Port: "mlx5_5"}}
+	spec := fakefleet.Reference(64)
+	spec.Brief, spec.Faults = true, []fakefleet.Fault{{Kind: fakefleet.Unmarked, Device: "su37-n17", Port: "mlx5_5"}}
 	page := rocectl(t, "", "diagnose", generate(t, spec), asHTML)
 	if t.Logf("the page has %d bytes", len(page)); len(page) > 3<<20 {
 		t.Error("the page is over 3 MiB")

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"rocectl/internal/counter"
-	"rocectl/internal/fabric"
-	"rocectl/internal/probe/probetest"
-	"rocectl/internal/read"
-	"rocectl/internal/render"
+	"rocectl/internal/base/shell"
+	"rocectl/internal/collect/probe/probetest"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
 )
 
 // collectLine returns the command, with time for a guest on a busy machine.
@@ -24,7 +24,7 @@ func collectLine(t *testing.T) string { return fmt.Sprint(Binary(t), " collect -
 // deviceIn resolves one host's snapshot or transcript.
 func deviceIn(t *testing.T, text string) (*fabric.Device, []*fabric.Problem) {
 	t.Helper()
-	e, err := read.Stream("evidence", "node1", strings.NewReader(text))
+	e, err := intake.Stream("evidence", "node1", strings.NewReader(text))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -172,7 +172,7 @@ func TestProbeScriptAndToolsAgree(t *testing.T) {
 		}
 	})
 	t.Run("by altname, twice, without root", func(t *testing.T) {
-		visit := "setpriv --reuid 2001 --regid 100 --clear-groups sh -c " + render.Quote(collectLine(t)+" --devices rail0 --processes-of 41 --interval 1s %s")
+		visit := "setpriv --reuid 2001 --regid 100 --clear-groups sh -c " + shell.Quote(collectLine(t)+" --devices rail0 --processes-of 41 --interval 1s %s")
 		for _, how := range []string{"", "--script | sh"} {
 			d, problems := deviceIn(t, node.Sh(t, fmt.Sprintf(visit, how)))
 			p := d.Port("rxe0")
@@ -209,13 +209,13 @@ func TestPodJoinsItsNode(t *testing.T) {
 	node := Use(t).Node1
 	node.Sh(t, "dcb pfc set dev eth1 prio-pfc 3:on")
 	inPod := func(script string) string {
-		return node.Sh(t, "unshare --net --uts --mount sh -ec "+render.Quote("hostname trainer-0; mount -t sysfs sysfs /sys; "+script))
+		return node.Sh(t, "unshare --net --uts --mount sh -ec "+shell.Quote("hostname trainer-0; mount -t sysfs sysfs /sys; "+script))
 	}
 	host := node.Sh(t, collectLine(t))
 	for _, pod := range []string{inPod(collectLine(t)), inPod(collectLine(t) + " --script | sh")} {
 		all := new(fabric.Evidence)
 		for name, text := range map[string]string{"node1": host, "trainer-0": pod} {
-			e, err := read.Stream(name, name, strings.NewReader(text))
+			e, err := intake.Stream(name, name, strings.NewReader(text))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"rocectl/internal/apply"
-	"rocectl/internal/design"
+	"rocectl/internal/act/apply"
+	"rocectl/internal/intent/design"
 )
 
 const (

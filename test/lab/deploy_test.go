@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/testenv"
 )
 
 const controlPlane = `

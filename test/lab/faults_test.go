@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"rocectl/internal/fabric"
+	"rocectl/internal/model/fabric"
 )
 
 const faultsDesign = `version: 1

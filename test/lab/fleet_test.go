@@ -12,15 +12,15 @@ import (
 	"testing"
 	"time"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/read"
-	"rocectl/internal/remote"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/collect/remote"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
 )
 
 func snapshotAt(t *testing.T, path string) *fabric.Snapshot {
 	t.Helper()
-	e, err := read.Paths(t.Context(), []string{path}, nil)
+	e, err := intake.Paths(t.Context(), []string{path}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"rocectl/internal/probe/probetest"
+	"rocectl/internal/collect/probe/probetest"
 )
 
 // TestSlurmGatesADriftedNode runs the files of deploy/slurm, moved to a folder of the test's. The node's NIC is a sysfs tree.

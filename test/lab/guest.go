@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"rocectl/internal/render"
+	"rocectl/internal/base/shell"
 )
 
 // Guest is one host. It boots with rxe0 on eth1, at MTU 9000 and 100G, with DCB operations and no QoS.
@@ -72,7 +72,7 @@ func (g *Guest) ssh() []string {
 }
 
 func (g *Guest) setUp(script string) error {
-	return g.lab.setUp(strings.Join(g.ssh(), " ") + " " + render.Quote("set -e; "+script))
+	return g.lab.setUp(strings.Join(g.ssh(), " ") + " " + shell.Quote("set -e; "+script))
 }
 
 // Command prepares a script to run in the guest as root.

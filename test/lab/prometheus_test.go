@@ -17,11 +17,11 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/history"
-	"rocectl/internal/metric"
-	"rocectl/internal/read"
-	"rocectl/internal/testenv"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/history"
+	"rocectl/internal/read/intake"
+	"rocectl/internal/read/metric"
+	"rocectl/internal/testkit/testenv"
 )
 
 func repoFile(t *testing.T, name string) string { return filepath.Join(testenv.Root(t), name) }
@@ -118,7 +118,7 @@ scrape_configs:
 // pastExample writes the built-in example as an hour of history, in which its counters rise steadily. Halfway through,
 // su3-n17 reboots and the job restarts with it, slower. su3-n12, which it replaced, stops answering.
 func pastExample(t *testing.T, start time.Time) []byte {
-	e, err := read.Paths(t.Context(), []string{repoFile(t, "examples/reimaged-node/evidence")}, nil)
+	e, err := intake.Paths(t.Context(), []string{repoFile(t, "examples/reimaged-node/evidence")}, nil)
 	noError(t, err)
 	var out bytes.Buffer
 	random := rand.New(rand.NewPCG(1, 2))

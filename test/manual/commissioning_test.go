@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"rocectl/internal/cli"
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/testenv"
 )
 
 func TestTheGuidesDesignWorksByItself(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"rocectl/internal/cli"
-	"rocectl/internal/fleet"
-	"rocectl/internal/testenv"
+	"rocectl/internal/testkit/fakefleet"
+	"rocectl/internal/testkit/testenv"
 )
 
 // pages returns the text of the README and of each page under docs and examples, by path.
@@ -136,9 +136,9 @@ func TestCommandsRun(t *testing.T) {
 func enterWorkspace(t *testing.T) {
 	t.Helper()
 	dir := t.TempDir()
-	spec := fleet.ReimagedNode
+	spec := fakefleet.ReimagedNode
 	spec.HostsOnly, spec.Spines, spec.Hosts, spec.FirstHost = false, 1, 4, 15
-	f, err := fleet.New(spec)
+	f, err := fakefleet.New(spec)
 	if err == nil {
 		err = f.Save(dir)
 	}

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"rocectl/internal/cli"
-	"rocectl/internal/design"
-	"rocectl/internal/metric"
-	"rocectl/internal/rules"
-	"rocectl/internal/testenv"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/read/metric"
+	"rocectl/internal/testkit/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/reference")

@@ -5,17 +5,17 @@ import (
 	"log"
 	"os"
 
-	"rocectl/internal/fleet"
+	"rocectl/internal/testkit/fakefleet"
 )
 
 func main() {
-	if err := write("reimaged-node/" + fleet.EvidenceFolder); err != nil {
+	if err := write("reimaged-node/" + fakefleet.EvidenceFolder); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func write(dir string) error {
-	f, err := fleet.New(fleet.ReimagedNode)
+	f, err := fakefleet.New(fakefleet.ReimagedNode)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ package page
 import (
 	"slices"
 
-	"rocectl/internal/hostlist"
+	"rocectl/internal/base/hostlist"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"rocectl/internal/roce"
-	"rocectl/internal/stat"
+	"rocectl/internal/base/stat"
+	"rocectl/internal/model/roce"
 )
 
 // alphaBits is the binary point of buffer alphas.

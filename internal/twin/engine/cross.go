@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // CrossTraffic is best-effort traffic that is not RoCE, such as a storage system's. It has DSCP 0, cannot be

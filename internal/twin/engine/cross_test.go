@@ -3,7 +3,7 @@ package engine_test
 import (
 	"testing"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"math"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // DCQCN holds the parameters of Zhu et al., "Congestion Control for Large-Scale RDMA Deployments", SIGCOMM 2015.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/scenario"

@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // Network is everything the simulator knows about a fabric. Running never changes it.

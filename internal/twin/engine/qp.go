@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // MaxPackets is the most that one queue pair can carry in a run.

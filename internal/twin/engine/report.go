@@ -3,7 +3,7 @@ package engine
 import (
 	"encoding/json"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // Outcome says why a run ended.

@@ -1,6 +1,6 @@
 package engine
 
-import "rocectl/internal/roce"
+import "rocectl/internal/model/roce"
 
 // Room is how deep a marking queue can grow before its switch pauses or, in a lossy priority, drops.
 // Thresholds are dynamic, so that depends on how many ports draw on the shared pool.

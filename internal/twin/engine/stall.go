@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // inspectionInterval is how often the run is checked for having come to a halt.

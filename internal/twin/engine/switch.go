@@ -1,6 +1,6 @@
 package engine
 
-import "rocectl/internal/roce"
+import "rocectl/internal/model/roce"
 
 // forward takes a packet that has arrived at a switch port to its egress.
 func (s *Sim) forward(in *port, pkt *packet) {

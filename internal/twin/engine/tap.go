@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // Tap sees every frame on one link, both ways, in the order that they start.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // Time is simulated time, or a span of it, in picoseconds.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 )
 
 // Limits on what is simulated. All are above real use.

@@ -3,7 +3,7 @@ package mirror
 import (
 	"fmt"
 
-	"rocectl/internal/fabric"
+	"rocectl/internal/model/fabric"
 )
 
 // Source says where an assumed value comes from.

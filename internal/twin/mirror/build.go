@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin/engine"
 )
 

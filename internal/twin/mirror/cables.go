@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 )
 
 // layCables joins ports as LLDP shows them, and then as planned. As designed, the plan comes first.

@@ -12,9 +12,9 @@ import (
 	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
 
-	"rocectl/internal/capture"
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/pcap"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 )
@@ -24,8 +24,8 @@ const snapLength = 128
 
 // recorder writes one link's frames as a pcap file.
 type recorder struct {
-	out       *capture.Writer
-	endpoints map[engine.End]capture.Endpoint
+	out       *pcap.Writer
+	endpoints map[engine.End]pcap.Endpoint
 	far       map[engine.End]engine.End
 }
 
@@ -43,7 +43,7 @@ func (m *Model) Record(ctx context.Context, e twin.Experiment, where string, w i
 		return nil, err
 	}
 	a, z := ports[0].end(), ports[0].peer.end()
-	r := &recorder{out: capture.NewWriter(w, snapLength), endpoints: map[engine.End]capture.Endpoint{}, far: map[engine.End]engine.End{a: z, z: a}}
+	r := &recorder{out: pcap.NewWriter(w, snapLength), endpoints: map[engine.End]pcap.Endpoint{}, far: map[engine.End]engine.End{a: z, z: a}}
 	for p := range m.ports {
 		r.endpoints[p.end()] = p.endpoint(len(r.endpoints) + 1)
 	}
@@ -53,9 +53,9 @@ func (m *Model) Record(ctx context.Context, e twin.Experiment, where string, w i
 }
 
 // endpoint gives a port's MAC and IPv4 address, or ones made from its serial number.
-func (p *port) endpoint(serial int) capture.Endpoint {
+func (p *port) endpoint(serial int) pcap.Endpoint {
 	high, middle, low := byte(serial>>16), byte(serial>>8), byte(serial)
-	e := capture.Endpoint{MAC: capture.MAC{2, 0, 1, high, middle, low}, Addr: netip.AddrFrom4([4]byte{198, 18 + high, middle, low})}
+	e := pcap.Endpoint{MAC: pcap.MAC{2, 0, 1, high, middle, low}, Addr: netip.AddrFrom4([4]byte{198, 18 + high, middle, low})}
 	if mac, err := net.ParseMAC(p.Wire.MAC.Value); err == nil {
 		copy(e.MAC[:], mac)
 	}
@@ -77,8 +77,8 @@ func (r *recorder) frame(f engine.Frame) {
 		}
 		return
 	}
-	p := capture.Packet{
-		Src: capture.Endpoint{MAC: from, Addr: r.endpoints[f.Src].Addr}, Dst: capture.Endpoint{MAC: to, Addr: r.endpoints[f.Dst].Addr},
+	p := pcap.Packet{
+		Src: pcap.Endpoint{MAC: from, Addr: r.endpoints[f.Src].Addr}, Dst: pcap.Endpoint{MAC: to, Addr: r.endpoints[f.Dst].Addr},
 		ToS: roce.ToS(f.DSCP << 2), SrcPort: f.SourcePort, QP: firstQP + uint32(f.QP), PSN: f.PSN, Opcode: opcode(f), Payload: int(f.Payload),
 	}
 	switch {
@@ -86,35 +86,35 @@ func (r *recorder) frame(f engine.Frame) {
 		r.out.Frame(at, datagram(p, f.Size))
 		return
 	case f.Kind == engine.Ack:
-		p.Syndrome = capture.ACK
+		p.Syndrome = pcap.ACK
 	case f.Kind == engine.Nak:
-		p.Syndrome = capture.SequenceNAK
+		p.Syndrome = pcap.SequenceNAK
 	case f.CE:
-		p.ToS |= capture.CE
+		p.ToS |= pcap.CE
 	case f.ECT:
 		p.ToS |= ect
 	}
 	r.out.Packet(at, p)
 }
 
-func opcode(f engine.Frame) capture.Opcode {
+func opcode(f engine.Frame) pcap.Opcode {
 	switch {
 	case f.Kind == engine.CNP:
-		return capture.CNP
+		return pcap.CNP
 	case f.Kind != engine.Data:
-		return capture.Acknowledge
+		return pcap.Acknowledge
 	case f.First && f.Last:
-		return capture.WriteOnly
+		return pcap.WriteOnly
 	case f.First:
-		return capture.WriteFirst
+		return pcap.WriteFirst
 	case f.Last:
-		return capture.WriteLast
+		return pcap.WriteLast
 	}
-	return capture.WriteMiddle
+	return pcap.WriteMiddle
 }
 
 // datagram is a frame of cross traffic: UDP to the discard port.
-func datagram(p capture.Packet, size roce.Bytes) []byte {
+func datagram(p pcap.Packet, size roce.Bytes) []byte {
 	const discard, headersAndFCS = 9, 14 + 20 + 8 + 4
 	frame := gopacket.NewSerializeBuffer()
 	ip := &layers.IPv4{Version: 4, TTL: 64, Protocol: layers.IPProtocolUDP, SrcIP: p.Src.Addr.AsSlice(), DstIP: p.Dst.Addr.AsSlice()}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rocectl/internal/fabric"
+	"rocectl/internal/model/fabric"
 )
 
 // errNotSimulated means that the twin's packets do not depend on a setting or a fault.

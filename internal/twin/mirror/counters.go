@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"rocectl/internal/counter"
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"sync"
 
-	"rocectl/internal/fabric"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin/engine"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

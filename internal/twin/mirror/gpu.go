@@ -3,7 +3,7 @@ package mirror
 import (
 	"slices"
 
-	"rocectl/internal/fabric"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin/engine"
 )
 

@@ -3,9 +3,9 @@ package mirror_test
 import (
 	"testing"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/mirror"
 )

@@ -6,10 +6,10 @@ import (
 	"net/netip"
 	"strconv"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/topology"
 )
 

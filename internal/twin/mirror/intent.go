@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/path"
-	"rocectl/internal/roce"
-	"rocectl/internal/stat"
+	"rocectl/internal/base/stat"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/qos"
+	"rocectl/internal/model/roce"
 )
 
 // intent is what a node's ports are taken to do where the evidence is silent.
@@ -69,11 +69,11 @@ func (b *builder) intent(n *node) intent {
 
 // follow takes from a switch port what neither the design nor the hosts have decided.
 func (in *intent) follow(p *fabric.Port) {
-	qos := &p.Wire.QoS
-	if qos.PFC.Has() && in.lossless.source == FromDefault {
-		in.lossless = given[bool]{qos.PFC.Value != 0, FromPeers}
+	tables := &p.Wire.QoS
+	if tables.PFC.Has() && in.lossless.source == FromDefault {
+		in.lossless = given[bool]{tables.PFC.Value != 0, FromPeers}
 	}
-	if qos.AdaptiveRouting.Value && in.adaptive.source == FromDefault {
+	if tables.AdaptiveRouting.Value && in.adaptive.source == FromDefault {
 		in.adaptive = given[bool]{true, FromPeers}
 	}
 	if in.dscp.source == FromDefault {
@@ -81,11 +81,11 @@ func (in *intent) follow(p *fabric.Port) {
 			in.dscp = given[roce.DSCP]{dscp, FromPeers}
 		}
 	}
-	priority := path.Classify(p, path.Packet{DSCP: in.dscp.value})
+	priority := qos.Classify(p, qos.Packet{DSCP: in.dscp.value})
 	if priority.Value != 0 && in.priority.source == FromDefault {
 		in.priority = given[roce.Priority]{priority.Value, FromPeers}
 	}
-	if curve, marks := path.Egress(p, priority.Value).ECN.Get(); marks && !in.ECNStated {
+	if curve, marks := qos.Egress(p, priority.Value).ECN.Get(); marks && !in.ECNStated {
 		in.ecn = given[fabric.ECN]{curve, FromPeers}
 	}
 }
@@ -94,7 +94,7 @@ func (in *intent) follow(p *fabric.Port) {
 func losslessDSCP(p *fabric.Port, preferred roce.DSCP) (roce.DSCP, bool) {
 	for i := range roce.DSCP(roce.DSCPs) {
 		dscp := (preferred + i) % roce.DSCPs
-		if priority, listed := path.Classify(p, path.Packet{DSCP: dscp}).Get(); listed && path.Egress(p, priority).Lossless.Value {
+		if priority, listed := qos.Classify(p, qos.Packet{DSCP: dscp}).Get(); listed && qos.Egress(p, priority).Lossless.Value {
 			return dscp, true
 		}
 	}
@@ -105,9 +105,9 @@ func typicalSwitchPort(b *baseline.Baseline) *fabric.Port {
 	var kinds stat.Tally[string]
 	first := map[string]*fabric.Port{}
 	for p := range b.Snapshot.Ports() {
-		if qos := &p.Wire.QoS; p.Device.Kind == fabric.Switch && b.Role(p) != baseline.Spared && (qos.Trust.Has() || qos.PFC.Has()) {
-			only, _ := qos.PFC.Value.Only()
-			key := fmt.Sprint(qos.Trust.Value, qos.PFC.Value, qos.DSCP.Value.To, path.Egress(p, only).ECN.Value)
+		if tables := &p.Wire.QoS; p.Device.Kind == fabric.Switch && b.Role(p) != baseline.Spared && (tables.Trust.Has() || tables.PFC.Has()) {
+			only, _ := tables.PFC.Value.Only()
+			key := fmt.Sprint(tables.Trust.Value, tables.PFC.Value, tables.DSCP.Value.To, qos.Egress(p, only).ECN.Value)
 			first[key] = cmp.Or(first[key], p)
 			kinds.Add(key)
 		}

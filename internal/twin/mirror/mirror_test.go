@@ -11,12 +11,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/read"
-	"rocectl/internal/roce"
-	"rocectl/internal/testenv"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/intake"
+	"rocectl/internal/testkit/testenv"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/mirror"
@@ -78,7 +78,7 @@ func readFiles(t *testing.T, files map[string]string) *fabric.Evidence {
 	for name, text := range files {
 		folder[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return must(read.FS(t.Context(), folder, "evidence"))
+	return must(intake.FS(t.Context(), folder, "evidence"))
 }
 
 func end(node, port string) engine.End { return engine.End{Node: node, Port: port} }
@@ -271,7 +271,7 @@ func TestEveryPublicSampleHasATwinThatRuns(t *testing.T) {
 	}
 	ran := 0
 	for _, sample := range samples {
-		e, err := read.Paths(t.Context(), []string{sample}, nil)
+		e, err := intake.Paths(t.Context(), []string{sample}, nil)
 		if err != nil {
 			continue // some samples are there to be refused
 		}

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
 )

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/path"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/qos"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
 )
@@ -49,9 +49,9 @@ func (m *Model) Network() *engine.Network {
 }
 
 // packet is what a NIC's RoCE packets are classified by, but for their DSCP.
-func (p *port) packet() path.Packet {
+func (p *port) packet() qos.Packet {
 	level, _ := p.node.number(envLevel)
-	return path.Packet{PCP: roce.Priority(max(level, 0) % roce.Priorities), Tagged: p.tagged}
+	return qos.Packet{PCP: roce.Priority(max(level, 0) % roce.Priorities), Tagged: p.tagged}
 }
 
 func (p *port) link() engine.Link {
@@ -71,14 +71,14 @@ func (p *port) globalPause() bool {
 }
 
 // tabulate fills in what NICs and switch ports have in common, and returns the treatment of each priority.
-func (p *port) tabulate(into *engine.Port, packet path.Packet) (treatments [roce.Priorities]path.Treatment) {
+func (p *port) tabulate(into *engine.Port, packet qos.Packet) (treatments [roce.Priorities]qos.Treatment) {
 	for dscp := range roce.DSCP(roce.DSCPs) {
 		packet.DSCP = dscp
-		into.Priority[dscp] = path.Classify(p.Port, packet).Value
+		into.Priority[dscp] = qos.Classify(p.Port, packet).Value
 	}
 	into.SendPause, into.Queues = 0, [roce.Priorities]engine.Queue{}
 	for priority := range roce.Priority(roce.Priorities) {
-		t := path.Egress(p.Port, priority)
+		t := qos.Egress(p.Port, priority)
 		if t.Lossless.Value {
 			into.SendPause |= roce.SetOf(priority)
 		}
@@ -97,8 +97,8 @@ func (p *port) tabulate(into *engine.Port, packet path.Packet) (treatments [roce
 	return treatments
 }
 
-func (p *port) switchPort(settings *topology.Switch, packet path.Packet) engine.Port {
-	out, qos, buffer := settings.Port(p.Name), &p.Wire.QoS, float64(p.node.Buffer.Total.Value)
+func (p *port) switchPort(settings *topology.Switch, packet qos.Packet) engine.Port {
+	out, tables, buffer := settings.Port(p.Name), &p.Wire.QoS, float64(p.node.Buffer.Total.Value)
 	deepest := buffer * out.DropAlpha / (1 + out.DropAlpha)
 	bytes := func(t fabric.Threshold) roce.Bytes {
 		n, _ := t.Bytes(p.Wire.Speed.Value)
@@ -116,13 +116,13 @@ func (p *port) switchPort(settings *topology.Switch, packet path.Packet) engine.
 			out.Queues[t.Queue.Value].ECN = engine.ECN{Min: low, Max: max(bytes(curve.Max), low, 1), Probability: float64(min(cmp.Or(curve.Probability, 100), 100)) / 100}
 		}
 	}
-	if at, fixed := qos.PauseAt.Get(); fixed { // the same depth while the pool is free, and a little lower as it fills
+	if at, fixed := tables.PauseAt.Get(); fixed { // the same depth while the pool is free, and a little lower as it fills
 		out.PauseAlpha = min(max(float64(at)/buffer, 1.0/1024), 1)
 	}
-	if action := qos.WatchdogAction.Value; qos.Watchdog.Value && (action == "" || action == "drop") {
-		out.Watchdog.Detect = engine.Time(min(cmp.Or(qos.WatchdogMillis.Value, defaultWatchdogMillis), 1e6)) * engine.Millisecond
+	if action := tables.WatchdogAction.Value; tables.Watchdog.Value && (action == "" || action == "drop") {
+		out.Watchdog.Detect = engine.Time(min(cmp.Or(tables.WatchdogMillis.Value, defaultWatchdogMillis), 1e6)) * engine.Millisecond
 	}
-	out.Adaptive = qos.AdaptiveRouting.Value
+	out.Adaptive = tables.AdaptiveRouting.Value
 	return out
 }
 

@@ -3,8 +3,8 @@ package mirror
 import (
 	"fmt"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // settlePCIe gives a NIC whose PCIe link is unknown one that keeps up with its wire.

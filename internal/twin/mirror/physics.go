@@ -3,9 +3,9 @@ package mirror
 import (
 	"fmt"
 
-	"rocectl/internal/counter"
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // inferPhysics reads from the rise of a port's counters what no setting shows: a dirty cable, and a host that drains slowly.

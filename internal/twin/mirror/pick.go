@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rocectl/internal/stat"
+	"rocectl/internal/base/stat"
 	"rocectl/internal/twin/engine"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/spell"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/spell"
+	"rocectl/internal/model/fabric"
 )
 
 // find returns the port at a place, or all ports of a device.

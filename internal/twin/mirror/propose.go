@@ -3,7 +3,7 @@ package mirror
 import (
 	"slices"
 
-	"rocectl/internal/fabric"
+	"rocectl/internal/model/fabric"
 )
 
 // Overlay returns the snapshot as it would be with proposed settings: any evidence, such as a switch's new config.

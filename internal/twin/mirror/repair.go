@@ -3,8 +3,8 @@ package mirror
 import (
 	"fmt"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // repairs holds what is done for the rules whose fix is not a change of a setting that they name.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // setter changes one setting of a port.

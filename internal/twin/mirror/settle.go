@@ -3,9 +3,9 @@ package mirror
 import (
 	"fmt"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/path"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/qos"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/topology"
 )
 
@@ -48,26 +48,26 @@ func (b *builder) settleNode(index int, n *node) {
 
 // settleQoS covers what NICs and switch ports have in common.
 func (b *builder) settleQoS(p *port, in intent) {
-	qos := &p.Wire.QoS
-	if qos.Trust.Value != fabric.TrustBoth {
-		settle(b, p, "trust", &qos.Trust, as(in.dscp, fabric.TrustDSCP))
+	tables := &p.Wire.QoS
+	if tables.Trust.Value != fabric.TrustBoth {
+		settle(b, p, "trust", &tables.Trust, as(in.dscp, fabric.TrustDSCP))
 	}
 	b.settleMap(p, in)
-	if qos.PFCEnabled.Has() && !qos.PFCEnabled.Value {
-		qos.PFC = fabric.Known(roce.PrioritySet(0), qos.PFCEnabled.Origin)
+	if tables.PFCEnabled.Has() && !tables.PFCEnabled.Value {
+		tables.PFC = fabric.Known(roce.PrioritySet(0), tables.PFCEnabled.Origin)
 	}
-	qos.PFCEnabled = fabric.Fact[bool]{}
+	tables.PFCEnabled = fabric.Fact[bool]{}
 	var lossless roce.PrioritySet
 	if in.lossless.value {
 		lossless = roce.SetOf(in.priority.value)
 	}
-	settle(b, p, "pfc", &qos.PFC, as(in.lossless, lossless))
-	settle(b, p, "global pause", &qos.GlobalPause, as(in.lossless, false))
-	if qos.DefaultPriority.Unknown() {
-		qos.DefaultPriority = fabric.Fact[roce.Priority]{}
+	settle(b, p, "pfc", &tables.PFC, as(in.lossless, lossless))
+	settle(b, p, "global pause", &tables.GlobalPause, as(in.lossless, false))
+	if tables.DefaultPriority.Unknown() {
+		tables.DefaultPriority = fabric.Fact[roce.Priority]{}
 	}
-	if qos.Trust.Value == fabric.TrustPCP && p.node.isSwitch() && !qos.PCP.Has() {
-		qos.PCP = known(fabric.PCPMap{0, 1, 2, 3, 4, 5, 6, 7})
+	if tables.Trust.Value == fabric.TrustPCP && p.node.isSwitch() && !tables.PCP.Has() {
+		tables.PCP = known(fabric.PCPMap{0, 1, 2, 3, 4, 5, 6, 7})
 		b.assume("pcp map", "each to its own priority", FromDefault, p.Place())
 	}
 	b.settleQueues(p, in)
@@ -75,8 +75,8 @@ func (b *builder) settleQoS(p *port, in intent) {
 
 // settleMap completes the DSCP map: the two classes as intended, and the rest by their top three bits.
 func (b *builder) settleMap(p *port, in intent) {
-	qos := &p.Wire.QoS
-	table, changed := qos.DSCP.Value, !qos.DSCP.Has()
+	tables := &p.Wire.QoS
+	table, changed := tables.DSCP.Value, !tables.DSCP.Has()
 	for dscp := range roce.DSCP(roce.DSCPs) {
 		g := byDefault(roce.Priority(dscp >> 3))
 		switch dscp {
@@ -86,7 +86,7 @@ func (b *builder) settleMap(p *port, in intent) {
 			g = in.cnpPriority
 		}
 		_, listed := table.Priority(dscp)
-		if !listed && (dscp == in.dscp.value || dscp == in.cnpDSCP.value) && qos.Trust.Value.Covers(fabric.TrustDSCP) {
+		if !listed && (dscp == in.dscp.value || dscp == in.cnpDSCP.value) && tables.Trust.Value.Covers(fabric.TrustDSCP) {
 			b.assume(fmt.Sprintf("priority of DSCP %d", dscp), word(g.value), g.source, p.Place())
 		}
 		if !listed || b.overrules(g.source) {
@@ -95,27 +95,27 @@ func (b *builder) settleMap(p *port, in intent) {
 		}
 	}
 	if table.Complete = true; changed {
-		qos.DSCP = known(table)
+		tables.DSCP = known(table)
 	}
 }
 
 func (b *builder) settleQueues(p *port, in intent) {
-	qos := &p.Wire.QoS
+	tables := &p.Wire.QoS
 	for priority := range roce.Priority(roce.Priorities) {
-		if queue := qos.Queues[priority]; !queue.Has() || queue.Value >= roce.Priorities {
-			delete(qos.Queues, priority)
-			qos.Queues.Set(priority, roce.Queue(priority), simulated)
+		if queue := tables.Queues[priority]; !queue.Has() || queue.Value >= roce.Priorities {
+			delete(tables.Queues, priority)
+			tables.Queues.Set(priority, roce.Queue(priority), simulated)
 			b.assume("queues", "one for each priority", FromDefault, p.Place())
 		}
 	}
-	cnpQueue, roceQueue := qos.Queues[in.cnpPriority.value].Value, qos.Queues[in.priority.value].Value
+	cnpQueue, roceQueue := tables.Queues[in.cnpPriority.value].Value, tables.Queues[in.priority.value].Value
 	for priority := range roce.Priority(roce.Priorities) {
-		if queue := qos.Queues[priority].Value; !qos.Schedule[queue].Has() {
+		if queue := tables.Queues[priority].Value; !tables.Schedule[queue].Has() {
 			schedule := fabric.Schedule{Weight: defaultWeight}
 			if queue == cnpQueue && queue != roceQueue {
 				schedule = fabric.Schedule{Strict: true}
 			}
-			qos.Schedule.Set(queue, schedule, simulated)
+			tables.Schedule.Set(queue, schedule, simulated)
 			b.assume("scheduling", "CNPs first, other queues in equal shares", FromDefault, p.Place())
 		}
 	}
@@ -131,7 +131,7 @@ func (b *builder) settleSwitch(n *node, in intent) {
 	}
 	b.assume("buffer sharing", "a port pauses, or a lossy queue drops, at an eighth of the free buffer", FromDefault, n.Place())
 	for _, p := range n.ports {
-		qos := &p.Wire.QoS
+		tables := &p.Wire.QoS
 		b.settleQoS(p, in)
 		b.settleMarking(p, in)
 		mtu := byDefault(max(defaultSwitchMTU, in.mtu.value))
@@ -139,14 +139,14 @@ func (b *builder) settleSwitch(n *node, in intent) {
 			mtu.source = FromDesign
 		}
 		settle(b, p, "switch mtu", &p.Wire.MTU, mtu)
-		settle(b, p, "pfc watchdog", &qos.Watchdog, in.lossless)
-		if qos.Watchdog.Value {
-			settle(b, p, "pfc watchdog, ms", &qos.WatchdogMillis, byDefault(defaultWatchdogMillis))
+		settle(b, p, "pfc watchdog", &tables.Watchdog, in.lossless)
+		if tables.Watchdog.Value {
+			settle(b, p, "pfc watchdog, ms", &tables.WatchdogMillis, byDefault(defaultWatchdogMillis))
 		}
 		if p.trunk() {
-			settle(b, p, "adaptive routing", &qos.AdaptiveRouting, in.adaptive)
+			settle(b, p, "adaptive routing", &tables.AdaptiveRouting, in.adaptive)
 		}
-		if !qos.Headroom.Has() && qos.PFC.Value != 0 {
+		if !tables.Headroom.Has() && tables.PFC.Value != 0 {
 			b.assume("headroom", "enough for the cable", FromDefault, p.Place())
 		}
 	}
@@ -154,25 +154,25 @@ func (b *builder) settleSwitch(n *node, in intent) {
 
 // settleMarking makes the RoCE queue mark and no other, where that is not known.
 func (b *builder) settleMarking(p *port, in intent) {
-	qos := &p.Wire.QoS
+	tables := &p.Wire.QoS
 	priority := in.priority.value
-	if own := path.Classify(p.Port, path.Packet{DSCP: in.dscp.value}); own.Value != 0 {
+	if own := qos.Classify(p.Port, qos.Packet{DSCP: in.dscp.value}); own.Value != 0 {
 		priority = own.Value
 	}
-	roceQueue, curve := qos.Queues[priority].Value, in.ecn
-	if qos.ECN[roceQueue].Has() && !in.ECNStated {
+	roceQueue, curve := tables.Queues[priority].Value, in.ecn
+	if tables.ECN[roceQueue].Has() && !in.ECNStated {
 		curve.source = FromDefault // any curve meets a design that states none
-	} else if b.designed && in.ECN != nil && qos.ECN[roceQueue].Status == fabric.Unset {
+	} else if b.designed && in.ECN != nil && tables.ECN[roceQueue].Status == fabric.Unset {
 		curve.source = FromDesign
 	}
-	settleKey(b, p, "ecn on the RoCE queue", &qos.ECN, roceQueue, curve)
+	settleKey(b, p, "ecn on the RoCE queue", &tables.ECN, roceQueue, curve)
 	for priority := range roce.Priority(roce.Priorities) {
-		queue := qos.Queues[priority].Value
-		if qos.ECN[queue].Unknown() {
-			qos.ECN.Mark(queue, fabric.Unset, simulated)
+		queue := tables.Queues[priority].Value
+		if tables.ECN[queue].Unknown() {
+			tables.ECN.Mark(queue, fabric.Unset, simulated)
 			b.assume("ecn on other queues", fabric.Off, FromDefault, p.Place())
 		}
-		for _, t := range []fabric.Threshold{qos.ECN[queue].Value.Min, qos.ECN[queue].Value.Max} {
+		for _, t := range []fabric.Threshold{tables.ECN[queue].Value.Min, tables.ECN[queue].Value.Max} {
 			if meaning := unitMeanings[t.Unit]; meaning != "" {
 				b.assume("ecn thresholds in "+string(t.Unit), meaning, FromDefault, p.Place())
 			}

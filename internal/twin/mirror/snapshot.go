@@ -3,8 +3,8 @@ package mirror
 import (
 	"time"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

@@ -13,13 +13,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"rocectl/internal/baseline"
-	"rocectl/internal/capture"
-	"rocectl/internal/counter"
-	"rocectl/internal/design"
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
-	"rocectl/internal/testenv"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/pcap"
+	"rocectl/internal/testkit/testenv"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/mirror"
 	"rocectl/internal/twin/workload"
@@ -155,7 +155,7 @@ func TestTheCaptureAgreesWithTheRun(t *testing.T) {
 			t.Errorf("the run had no %s", filter)
 		}
 	}
-	c := must(capture.Read("twin.pcap", bytes.NewReader(file.Bytes()))).Captures[0]
+	c := must(pcap.Read("twin.pcap", bytes.NewReader(file.Bytes()))).Captures[0]
 	got := map[string]int64{
 		"infiniband": c.RoCE, "ip.dsfield.ecn == 3": c.CE, "infiniband.bth.opcode == 129": c.CNPs,
 		"infiniband.aeth.syndrome == 0x60": c.NAKs, "macc.cbfc.pause_time.c3 == 65535": (c.PFCFrames + 1) / 2, // each has its resume

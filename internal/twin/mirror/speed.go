@@ -3,9 +3,9 @@ package mirror
 import (
 	"slices"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
-	"rocectl/internal/stat"
+	"rocectl/internal/base/stat"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // tiers gives each node's distance from a host, and the nodes in that order.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/hostlist"
-	"rocectl/internal/roce"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/workload"

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"strings"
 
-	"rocectl/internal/hostlist"
-	"rocectl/internal/roce"
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/yamlfile"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
 	"rocectl/internal/twin/workload"
-	"rocectl/internal/yamlfile"
 )
 
 // document is a scenario file.

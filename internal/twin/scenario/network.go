@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"rocectl/internal/base/yamlfile"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
-	"rocectl/internal/yamlfile"
 )
 
 func (d *document) network(file *yamlfile.File, framing engine.Framing) (*engine.Network, error) {

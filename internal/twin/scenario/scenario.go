@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"rocectl/internal/base/yamlfile"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/engine"
 	"rocectl/internal/twin/topology"
 	"rocectl/internal/twin/workload"
-	"rocectl/internal/yamlfile"
 )
 
 // Limits on a scenario.

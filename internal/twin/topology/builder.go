@@ -3,7 +3,7 @@ package topology
 import (
 	"strconv"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

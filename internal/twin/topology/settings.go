@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"rocectl/internal/fabric"
-	"rocectl/internal/roce"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

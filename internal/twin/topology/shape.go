@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

@@ -1,7 +1,7 @@
 package workload
 
 import (
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

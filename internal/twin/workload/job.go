@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rocectl/internal/roce"
+	"rocectl/internal/model/roce"
 	"rocectl/internal/twin/engine"
 )
 

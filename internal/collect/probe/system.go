@@ -1,0 +1,89 @@
+package probe
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/block"
+	"rocectl/internal/read/hosttool"
+	"rocectl/internal/read/kernelfs"
+)
+
+// What the probe and the shell script must agree on.
+const (
+	// RingCounter is an extended regular expression for the start of a per-ring ethtool statistic.
+	RingCounter = `\[|(ptp_|qos_)?(rx|tx|ch)[-_]?(queue_)?[0-9]+(_[a-z][a-z]|[.]|_tc)`
+	// GPUQuery is nvidia-smi's argument. Drivers that renamed the throttle reasons still take this name.
+	GPUQuery = "--query-gpu=index,pci.bus_id,name,clocks.sm,clocks.max.sm,temperature.gpu,clocks_throttle_reasons.active"
+)
+
+func (t *task) system() {
+	for _, path := range []string{hostnameFile, "/proc/sys/kernel/random/boot_id"} {
+		if value, err := readText(t.Root + path); err == nil {
+			t.keep(func(s *sheet) { s.files.File(path, value, t.origin(path, value)) })
+		}
+	}
+	if _, err := os.Stat(kernelfs.HostOnlyFile); t.own && errors.Is(err, fs.ErrNotExist) {
+		t.keep(func(s *sheet) { s.files.Absent(kernelfs.HostOnlyFile, t.origin(kernelfs.HostOnlyFile, "no such file")) })
+	}
+	if t.Parts&Settings == 0 {
+		return
+	}
+	if _, err := os.ReadDir(t.Root + rdmaClass); err == nil || errors.Is(err, fs.ErrNotExist) {
+		listed := t.origin(strings.TrimSuffix(rdmaClass, "/"), strings.Join(listFolder(t.Root+rdmaClass), " "))
+		t.keep(func(s *sheet) { s.device.HCAsListed.Set(true, listed) })
+	} else {
+		t.failed(rdmaClass, err)
+	}
+	t.file("/proc/sys/kernel/osrelease")
+	t.files("/proc/sys/net/ipv4/conf/all/", kernelfs.Sysctls...)
+	if _, err := os.Stat(t.Root + "/sys/module"); err == nil {
+		for _, path := range kernelfs.PeerMemoryFiles {
+			t.optional(path)
+		}
+	}
+	if t.own {
+		t.sourceRouting()
+	}
+	if conf := t.ncclConf("/etc/nccl.conf"); conf != nil {
+		t.keep(func(s *sheet) { *s.device.Processes.At(fabric.ConfFile) = *conf })
+	}
+}
+
+func (t *task) neighbors() {
+	t.tool(func(s *sheet, heard *fabric.Device) {
+		for name, own := range s.device.Interfaces {
+			own.Neighbor = heard.Interfaces.Find(name).Neighbor
+		}
+	}, "lldpctl", "-f", "keyvalue")
+}
+
+func (t *task) gpus() {
+	t.tool(func(s *sheet, found *fabric.Device) { s.device.GPUs = found.GPUs }, "nvidia-smi", GPUQuery, "--format=csv")
+}
+
+// tool runs a program, if it is installed, and hands take what its output says.
+func (t *task) tool(take func(*sheet, *fabric.Device), words ...string) {
+	cmd := exec.CommandContext(t.ctx, words[0], words[1:]...)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.Output()
+	switch exit, ran := errors.AsType[*exec.ExitError](err); {
+	case errors.Is(err, exec.ErrNotFound):
+		return
+	case t.ctx.Err() != nil:
+		t.keep(t.hangs)
+		return
+	case ran && strings.Contains(string(exit.Stderr), "Permission denied"):
+		t.failed(words[0], fs.ErrPermission)
+	default:
+		t.failed(words[0], err)
+	}
+	b := block.FromText(t.host+":"+words[0], string(out), words...)
+	hosttool.Read(b)
+	t.keep(func(s *sheet) { take(s, b.Device) })
+}

@@ -1,0 +1,165 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
+	"rocectl/internal/read/nos"
+)
+
+// Fleet reads hosts and switches over SSH.
+type Fleet struct {
+	SSH SSH
+	// Design, which may be nil, gives each host's rails, and tells which names are switches and of what system.
+	Design  *design.Design
+	Devices []string // of every host, in place of the design's rails
+	JobIDs  []string
+	// Interval asks for a second sample of counters. It runs from the last device's first sample to the
+	// first device's second, so that every device's window contains it however many there are.
+	Interval time.Duration
+	// Progress, if set, is told the share of the work that is done, by one goroutine at a time.
+	Progress func(share float64)
+}
+
+// Read returns what the named devices gave, in their order. One that gave nothing, or only part, has a Missing problem.
+func (f Fleet) Read(ctx context.Context, names []string) (*fabric.Evidence, error) {
+	for _, name := range names {
+		if err := CheckHost(name); err != nil {
+			return nil, err
+		}
+	}
+	rounds := 1
+	if f.Interval > 0 {
+		rounds = 2
+	}
+	f.reportProgress(rounds * len(names))
+	found, answering := make([]fabric.Evidence, len(names)), slices.Repeat([]bool{true}, len(names))
+	for round := 0; round < rounds && slices.Contains(answering, true); round++ {
+		if round > 0 {
+			select {
+			case <-ctx.Done():
+			case <-time.After(f.Interval):
+			}
+		}
+		f.SSH.Each(names, func(i int, name string) {
+			if answering[i] && ctx.Err() == nil {
+				answering[i] = f.readInto(ctx, &found[i], name, round > 0)
+			}
+		})
+	}
+	all := new(fabric.Evidence)
+	for i := range found {
+		all.Add(&found[i])
+	}
+	return all, ctx.Err()
+}
+
+func (f *Fleet) reportProgress(total int) {
+	if f.Progress == nil {
+		return
+	}
+	var mu sync.Mutex
+	done := 0
+	f.SSH.Done = func(string) {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		f.Progress(float64(done) / float64(total))
+	}
+}
+
+// readInto adds one round's evidence of a device, and reports whether the device answered in full.
+func (f Fleet) readInto(ctx context.Context, all *fabric.Evidence, host string, again bool) bool {
+	var output []byte
+	var err error
+	name := DeviceName(host)
+	if f.Design.ListsSwitch(name) {
+		output, err = f.askSwitch(ctx, all, host, again)
+	} else {
+		output, err = f.askHost(ctx, host, again)
+	}
+	e, unread := intake.Stream("ssh "+name, name, bytes.NewReader(output))
+	switch {
+	case unread == nil:
+		e.Problems = slices.DeleteFunc(e.Problems, func(p *fabric.Problem) bool {
+			return again && slices.ContainsFunc(all.Problems, func(known *fabric.Problem) bool { return known.Message == p.Message })
+		})
+		for _, p := range e.Problems {
+			p.Origin = nil // a line of a transcript that the user never sees
+		}
+		all.Add(e)
+		if err == nil && !again && !f.Design.ListsSwitch(name) && len(f.devices(name)) == 0 && !slices.ContainsFunc(e.Devices, hasRDMA) {
+			err = errors.New("it has no RDMA device")
+		} else if err != nil && !again {
+			err = fmt.Errorf("its evidence is partial: %w", err)
+		}
+	case err != nil:
+	case !again || errors.Is(unread, fabric.ErrNewerFormat): // a device may have no counters
+		err = errors.New(strings.TrimPrefix(unread.Error(), "ssh "+name+": "))
+	}
+	if err != nil && again {
+		err = fmt.Errorf("its second sample of counters is missing: %w", err)
+	}
+	if err != nil {
+		all.Problems = append(all.Problems, &fabric.Problem{Kind: fabric.Missing, Device: name, Message: err.Error()})
+	}
+	return err == nil
+}
+
+func hasRDMA(d *fabric.Device) bool { return len(d.HCAs)+len(d.RDMA) > 0 }
+
+func (f Fleet) devices(host string) []string {
+	if expect := f.Design.Host(host); expect != nil && len(f.Devices) == 0 {
+		return expect.Rails
+	}
+	return f.Devices
+}
+
+func (f Fleet) askHost(ctx context.Context, host string, again bool) ([]byte, error) {
+	r := f.SSH.Run(ctx, host, Request{Devices: f.devices(DeviceName(host)), JobIDs: f.JobIDs, CountersOnly: again, Timeout: f.SSH.Timeout}.command())
+	_, output, _ := bytes.Cut(r.Stdout, []byte(StartMark+"\n"))
+	if r.Err != nil && !fabric.IsSnapshot(output) {
+		// The last command was cut short, and for some, silence would read as an answer.
+		output = output[:bytes.LastIndex(output, []byte("\nrocectl@"))+1]
+	}
+	return output, r.Err
+}
+
+// askSwitch runs a system's commands, each on a connection of its own, as not every switch takes several,
+// and returns them as a transcript. A release may lack a command that shows state, but the config must be given.
+func (f Fleet) askSwitch(ctx context.Context, notes *fabric.Evidence, host string, again bool) ([]byte, error) {
+	os := f.Design.Switch(DeviceName(host)).OS
+	i := slices.IndexFunc(intake.Systems, func(s nos.System) bool { return s.Name == os })
+	if i < 0 {
+		return nil, errors.New("the design gives this switch no os, so its commands are unknown")
+	}
+	var transcript bytes.Buffer
+	var failure error
+	for n, command := range intake.Systems[i].Commands {
+		if isConfig := n == 0; isConfig && again {
+			continue
+		}
+		began := time.Now()
+		switch r := f.SSH.Command(ctx, host, command); {
+		case r.Exit < 0:
+			return transcript.Bytes(), r.Err
+		case r.Err == nil:
+			middle := began.Add(time.Since(began) / 2).UTC().Format(time.RFC3339Nano)
+			fmt.Fprintf(&transcript, "$ date\n%s\n$ %s\n%s\n", middle, command, r.Stdout)
+		case n == 0:
+			failure = fmt.Errorf("%s: %w", command, r.Err)
+		case !again:
+			notes.Problems = append(notes.Problems, &fabric.Problem{Kind: fabric.Damaged, Device: DeviceName(host), Message: command + ": " + r.Err.Error()})
+		}
+	}
+	return transcript.Bytes(), failure
+}

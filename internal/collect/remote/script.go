@@ -1,0 +1,75 @@
+package remote
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"rocectl/internal/base/shell"
+	"rocectl/internal/collect/probe"
+	"rocectl/internal/model/fabric"
+)
+
+//go:embed collect.sh
+var collectScript string
+
+// Request is what to read of one host.
+type Request struct {
+	Devices      []string // as probe.Probe has them
+	JobIDs       []string
+	CountersOnly bool
+	Interval     time.Duration // before a second sample of counters, in Script
+	Timeout      time.Duration // for the host; 0 for DefaultTimeout
+}
+
+// DeviceTimeout returns the share of a host's time that one of its devices or tools may take.
+func DeviceTimeout(host time.Duration) time.Duration { return cmp.Or(host, DefaultTimeout) / 4 }
+
+// wholeSeconds rounds up, as POSIX sleep takes no fraction.
+func wholeSeconds(d time.Duration) string { return fmt.Sprintf("%.0f", math.Ceil(d.Seconds())) }
+
+// Script returns a POSIX shell script that prints a host's transcript with read-only commands.
+func (r Request) Script() string {
+	settings, seconds := "yes", ""
+	if r.CountersOnly {
+		settings = ""
+	}
+	if r.Interval > 0 {
+		seconds = wholeSeconds(r.Interval)
+	}
+	var script strings.Builder
+	script.WriteString("#!/bin/sh\n")
+	for _, setting := range [][2]string{
+		{"devices", strings.Join(r.Devices, " ")}, {"jobs", strings.Join(r.JobIDs, "|")}, {"settings", settings}, {"interval", seconds},
+		{"patience", wholeSeconds(DeviceTimeout(r.Timeout))}, {"ring_counter", probe.RingCounter}, {"gpu_query", probe.GPUQuery},
+		{"secret_name", fabric.SecretName}, {"secret_value", fabric.SecretValue},
+	} {
+		fmt.Fprintf(&script, "%s=%s\n", setting[0], shell.Quote(setting[1]))
+	}
+	return script.String() + "\n" + collectScript
+}
+
+// StartMark is a line that parts an answer from whatever a login script printed before it.
+const StartMark = "--- rocectl ---"
+
+// command returns a script that runs rocectl where that is installed and can run, and otherwise Script.
+func (r Request) command() string {
+	words := []string{"rocectl", "collect"}
+	if len(r.Devices) > 0 {
+		words = append(words, "--devices="+strings.Join(r.Devices, ","))
+	}
+	if len(r.JobIDs) > 0 {
+		words = append(words, "--processes-of="+strings.Join(r.JobIDs, ","))
+	}
+	if r.Timeout > 0 {
+		words = append(words, "--timeout="+r.Timeout.String())
+	}
+	if r.CountersOnly {
+		words = append(words, "--counters-only")
+	}
+	return fmt.Sprintf("echo %s\n%s 2>/dev/null\nstatus=$?\ncase $status in 0 | 3) exit 0 ;; 2 | 126 | 127) ;; *) exit $status ;; esac\n%s",
+		shell.Quote(StartMark), shell.Quote(words...), r.Script())
+}

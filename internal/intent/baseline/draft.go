@@ -1,0 +1,181 @@
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+)
+
+// Draft writes a design file from what most of the fleet does. A profile that is not empty replaces the fleet's own.
+// What the evidence does not show is left to the profile, and marked.
+func (b *Baseline) Draft(profile design.Profile) string {
+	d := &draft{Baseline: b}
+	d.line("version: %d", design.Version)
+	d.qos(cmp.Or(profile, b.profile()))
+	if mtu := MTU.Overall(b); mtu.Firm() {
+		d.line("mtu: %d", mtu.Value)
+	} else {
+		d.line("# mtu: 9000")
+	}
+	d.hosts()
+	d.switches()
+	d.line("# cabling: topology.dot")
+	return d.String()
+}
+
+type draft struct {
+	*Baseline
+	strings.Builder
+}
+
+func (d *draft) line(format string, args ...any) { fmt.Fprintf(d, format+"\n", args...) }
+
+func (b *Baseline) most(holds func(*fabric.Port) bool) bool {
+	nics, n := b.groups[everyHost], 0
+	for _, p := range nics {
+		if holds(p) {
+			n++
+		}
+	}
+	return 2*n > len(nics)
+}
+
+// profile returns the profile that most hosts follow, or none if they have no QoS or the evidence does not show it.
+func (b *Baseline) profile() design.Profile {
+	switch pfc := PFC.Overall(b); {
+	case b.most(b.Direct):
+		return design.Direct
+	case b.most(b.SpectrumX):
+		return design.SpectrumX
+	case pfc.Value != 0:
+		return design.Lossless
+	case pfc.Firm() && Trust.Overall(b).Value == fabric.TrustDSCP:
+		return design.Lossy
+	}
+	return ""
+}
+
+func (d *draft) qos(profile design.Profile) {
+	if profile == "" {
+		d.line("# profile: lossless   # most hosts show no QoS: choose lossless, lossy, spectrum-x or direct")
+		return
+	}
+	if d.line("profile: %s", profile); profile == design.Direct {
+		return
+	}
+	d.line("qos:")
+	if forced := Forced.Overall(d.Baseline); forced.Firm() && !forced.Value || !forced.Firm() && d.jobMarks {
+		d.line("  marked_by: %s", design.ByJob)
+	} else {
+		d.line("  marked_by: %s", design.ByHost)
+	}
+	d.class("roce", Marking.Overall(d.Baseline), Priority.Overall(d.Baseline), design.DefaultDSCP, design.DefaultPriority)
+	d.class("cnp", CNPDSCP.Overall(d.Baseline), CNPPriority.Overall(d.Baseline), design.DefaultCNPDSCP, design.DefaultCNPPriority)
+	if adaptive := AdaptiveRouting.Overall(d.Baseline); adaptive.Firm() && adaptive.Value != (profile == design.SpectrumX) {
+		d.line("  adaptive_routing: %t", adaptive.Value)
+	}
+}
+
+func (d *draft) class(name string, dscp Want[roce.DSCP], priority Want[roce.Priority], usualDSCP roce.DSCP, usualPriority roce.Priority) {
+	note := ""
+	if len(d.Snapshot.Devices) > 0 && (dscp.Value == 0 || priority.Value == 0) {
+		note = "   # not seen in full: check it"
+	}
+	d.line("  %s: {dscp: %d, priority: %d}%s", name, cmp.Or(dscp.Value, usualDSCP), cmp.Or(priority.Value, usualPriority), note)
+}
+
+var plainList = regexp.MustCompile(`^[A-Za-z][\w.,/\[\]-]*$`)
+
+// list writes names as one YAML value.
+func list(folded string) string {
+	if plainList.MatchString(folded) {
+		return folded
+	}
+	return strconv.Quote(folded)
+}
+
+// hostGroup is the hosts that have the same rails.
+type hostGroup struct {
+	names, rails []string
+	speed        roce.Speed
+}
+
+// hosts writes a group for each set of rails. A few hosts that lack some of a larger group's rails are its outliers.
+func (d *draft) hosts() {
+	var groups []*hostGroup
+	for _, device := range d.Snapshot.Devices {
+		g := d.groupOf(device)
+		if len(g.rails) == 0 {
+			continue
+		}
+		if i := slices.IndexFunc(groups, func(o *hostGroup) bool { return slices.Equal(o.rails, g.rails) && o.speed == g.speed }); i >= 0 {
+			groups[i].names = append(groups[i].names, device.Name)
+		} else {
+			groups = append(groups, g)
+		}
+	}
+	slices.SortStableFunc(groups, func(x, y *hostGroup) int { return len(y.names) - len(x.names) })
+	var kept []*hostGroup
+	for _, g := range groups {
+		i := slices.IndexFunc(kept, func(o *hostGroup) bool {
+			return 2*len(g.names) <= len(o.names) && 2*len(g.rails) > len(o.rails) &&
+				!slices.ContainsFunc(g.rails, func(rail string) bool { return !slices.Contains(o.rails, rail) })
+		})
+		if i >= 0 {
+			kept[i].names = append(kept[i].names, g.names...)
+		} else {
+			kept = append(kept, g)
+		}
+	}
+	if len(kept) == 0 {
+		d.line("# hosts:\n#   - names: gpu[01-32]\n#     rails: mlx5_[0-7]\n#     speed: 400G")
+		return
+	}
+	d.line("hosts:")
+	for _, g := range kept {
+		d.line("  - names: %s\n    rails: %s", list(hostlist.Fold(g.names)), list(hostlist.Fold(g.rails)))
+		if g.speed > 0 {
+			d.line("    speed: %s", g.speed)
+		}
+	}
+}
+
+func (d *draft) groupOf(device *fabric.Device) *hostGroup {
+	g := &hostGroup{names: []string{device.Name}}
+	speeds := map[roce.Speed]bool{}
+	for _, p := range device.Ports() {
+		if device.Kind == fabric.Host && device.Name != "" && p.IsRDMA() && d.Role(p) != Spared && p.LinkLayer().Value != fabric.InfiniBand {
+			g.rails, g.speed = append(g.rails, fabric.ShortPortName(p.Name)), Speed.Want(d.Baseline, p).Value
+			speeds[g.speed] = true
+		}
+	}
+	if len(speeds) > 1 {
+		g.speed = 0
+	}
+	return g
+}
+
+func (d *draft) switches() {
+	byOS := map[string][]string{}
+	for _, device := range d.Snapshot.Devices {
+		if os, known := device.OS.Get(); known && device.Kind == fabric.Switch {
+			byOS[os] = append(byOS[os], device.Name)
+		}
+	}
+	if len(byOS) == 0 {
+		d.line("# switches:\n#   - names: leaf[01-08],spine[01-04]\n#     os: cumulus")
+		return
+	}
+	d.line("switches:")
+	for _, os := range fabric.SortedNames(byOS) {
+		d.line("  - names: %s\n    os: %s", list(hostlist.Fold(byOS[os])), os)
+	}
+}

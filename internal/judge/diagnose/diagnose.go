@@ -1,0 +1,131 @@
+// Package diagnose turns findings into ranked causes. It joins each fault to the effects that it explains,
+// tells culprits from victims, and makes a cause of any effect that no fault accounts for.
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
+)
+
+// Confidence says how far the evidence supports a cause.
+type Confidence string
+
+// The confidences.
+const (
+	Confirmed Confidence = "confirmed" // a fault and its effect are both seen
+	Likely    Confidence = "likely"    // one of the two is
+	Possible  Confidence = "possible"  // the evidence cannot test it
+)
+
+func (c Confidence) strength() int { return slices.Index([]Confidence{Possible, Likely, Confirmed}, c) }
+
+// Cause explains, or would explain, a slow or failing job.
+type Cause struct {
+	Rule       rules.ID   `json:"rule"`
+	Confidence Confidence `json:"confidence"`
+	Summary    string     `json:"summary"`
+	// Where holds the culprits only. It is empty for a candidate whose place the evidence cannot tell.
+	Where    []fabric.Place `json:"where"`
+	Because  []string       `json:"because"`
+	Evidence []rules.Quote  `json:"evidence"`
+	Fix      []fix.Step     `json:"fix"`
+	Next     []string       `json:"next"`
+	Impact   *Impact        `json:"impact,omitzero"`
+
+	// Reasons is Because with each line's kind and origin.
+	Reasons []Reason `json:"-"`
+	// Faults are the hits at the culprits, Effects those that they bring about there, and Victims those elsewhere.
+	Faults  []*rules.Hit `json:"-"`
+	Effects []*rules.Hit `json:"-"`
+	Victims []*rules.Hit `json:"-"`
+
+	lead  *rules.Rule
+	score float64
+}
+
+// Impact is what a cause costs in the twin.
+type Impact struct {
+	BandwidthLossPercent *float64 `json:"bandwidth_loss_percent,omitzero"` // nil if the twin cannot tell
+	Text                 string   `json:"text"`
+	Workload             string   `json:"workload,omitzero"`
+}
+
+// RuledOut is a fault that the evidence excludes.
+type RuledOut struct {
+	Rule    rules.ID `json:"rule"`
+	Because string   `json:"because"`
+}
+
+// Diagnosis is the causes that a set of findings points to.
+type Diagnosis struct {
+	*rules.Result
+	Causes   []*Cause // the best first
+	RuledOut []RuledOut
+	// Unseen names the switches next to the evidence that gave none themselves. Nothing is ruled out on them.
+	Unseen []string
+}
+
+// Run diagnoses findings. Those that are waived play no part.
+func Run(r *rules.Result) *Diagnosis {
+	d := &Diagnosis{Result: r, Causes: []*Cause{}, RuledOut: ruleOut(r), Unseen: r.Baseline.UnseenSwitches()}
+	q := newInquiry(d)
+	var doubtful []*fault
+	for _, f := range faultsOf(q.faults) {
+		if f.lead.Severity == rules.Error {
+			q.accuse(f, Likely)
+		} else {
+			doubtful = append(doubtful, f)
+		}
+	}
+	for _, symptom := range rules.Symptoms {
+		q.absorb(symptom)
+		q.tryWarnings(doubtful, symptom)
+		q.absorb(symptom)
+		q.promote(symptom)
+	}
+	for _, f := range doubtful {
+		if f.suspect() && !f.accused {
+			q.accuse(f, Possible)
+		}
+	}
+	for _, c := range d.Causes {
+		c.score = q.score(c)
+		q.word(c)
+	}
+	slices.SortStableFunc(d.Causes, func(a, b *Cause) int {
+		return cmp.Or(b.Confidence.strength()-a.Confidence.strength(), cmp.Compare(b.score, a.score), order(a.lead)-order(b.lead))
+	})
+	return d
+}
+
+var everyRule = rules.All()
+
+func order(r *rules.Rule) int { return slices.Index(everyRule, r) }
+
+// ruleOut lists the rules that found nothing although they had all that they need, everywhere.
+func ruleOut(r *rules.Result) []RuledOut {
+	open := map[rules.ID]bool{}
+	for _, f := range r.Findings {
+		open[f.Rule] = true
+	}
+	for _, u := range r.Unknown {
+		open[u.Rule] = true
+	}
+	out := []RuledOut{}
+	for _, rule := range everyRule {
+		if rule.Clear != "" && !open[rule.ID] && r.Checked[rule.ID] > 0 {
+			out = append(out, RuledOut{rule.ID, rule.Clear + " (" + phrase.Count(r.Checked[rule.ID], "check") + ")"})
+		}
+	}
+	return out
+}
+
+// IsRuledOut reports whether the evidence excludes a fault.
+func (d *Diagnosis) IsRuledOut(id rules.ID) bool {
+	return slices.ContainsFunc(d.RuledOut, func(r RuledOut) bool { return r.Rule == id })
+}

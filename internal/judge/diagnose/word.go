@@ -1,0 +1,163 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/base/phrase"
+	"rocectl/internal/base/shell"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
+)
+
+// Reason is one line of a cause's case.
+type Reason struct {
+	Kind   string // "setting", "effect" or "victims"
+	Text   string
+	Origin *fabric.Origin // of its first line of evidence; nil if it has none
+}
+
+// nameWidth bounds a folded list of names within a sentence, and maxNext the commands offered.
+const (
+	nameWidth = 48
+	maxNext   = 4
+)
+
+// word fills in what a cause says, from its hits.
+func (q *inquiry) word(c *Cause) {
+	slices.SortStableFunc(c.Faults, func(a, b *rules.Hit) int { return order(a.Rule) - order(b.Rule) })
+	c.Where = placesOf(c.Faults)
+	if c.Summary == "" {
+		c.Summary = q.subject(c.Faults) + " " + c.lead.Summary
+	}
+	for _, group := range rules.Group(c.Faults) {
+		kind := "setting"
+		if group[0].Symptom != "" {
+			kind = "effect"
+		}
+		c.reason(kind, q.portsOf(group, c.Where)+rules.Describe(group), group)
+	}
+	for _, group := range rules.Group(c.Effects) {
+		text := rules.Describe(group)
+		if !slices.ContainsFunc(c.Where, func(at fabric.Place) bool { return at.Device == group[0].Place.Device }) {
+			text = phrase.Brief(devicesOf(group), nameWidth) + ": " + text
+		}
+		c.reason("effect", text, group)
+	}
+	for _, s := range rules.Symptoms {
+		if group := slices.DeleteFunc(slices.Clone(c.Victims), func(h *rules.Hit) bool { return h.Symptom != s }); len(group) > 0 && !shownAlike(c, s) {
+			slices.SortStableFunc(group, func(a, b *rules.Hit) int { return cmp.Compare(b.Weight, a.Weight) })
+			c.reason("victims", fmt.Sprintf("%s with %s; worst %s: %s", phrase.Count(len(namesOf(group)), "device"), s, group[0].Place, cmp.Or(group[0].Detail, group[0].Message)), group)
+		}
+	}
+	c.Evidence = rules.Quotes(slices.Concat(leads(c.Faults), leads(c.Effects), c.Faults))
+	c.Fix = append(q.repair(c), c.Fix...)
+	for _, h := range c.Faults {
+		for _, next := range h.Next {
+			if len(c.Next) < maxNext && !slices.Contains(c.Next, next) {
+				c.Next = append(c.Next, next)
+			}
+		}
+	}
+	if len(c.Next) == 0 && c.Confidence != Confirmed {
+		c.Next = []string{"rocectl diagnose --interval 10s  # while the job runs, to see the effect in the counters"}
+		if q.Sampled {
+			c.Next = []string{"these counters show no effect of it: give diagnose the log of the job that is slow or fails, too"}
+		}
+	}
+	c.Next = append([]string{}, c.Next...)
+}
+
+// shownAlike reports whether an effect that every rank has alike is already given for the culprit.
+func shownAlike(c *Cause, s rules.Symptom) bool {
+	return s == rules.Slow && slices.ContainsFunc(c.Effects, func(h *rules.Hit) bool { return h.Symptom == s })
+}
+
+func (c *Cause) reason(kind, text string, hits []*rules.Hit) {
+	r := Reason{Kind: kind, Text: text}
+	if evidence := hits[0].Evidence; len(evidence) > 0 {
+		r.Origin = evidence[0]
+	}
+	c.Reasons, c.Because = append(c.Reasons, r), append(c.Because, text)
+}
+
+// leads returns the first of each group of like hits.
+func leads(hits []*rules.Hit) []*rules.Hit {
+	var first []*rules.Hit
+	for _, group := range rules.Group(hits) {
+		first = append(first, group[0])
+	}
+	return first
+}
+
+func placesOf(hits []*rules.Hit) []fabric.Place {
+	places := make([]fabric.Place, len(hits))
+	for i, h := range hits {
+		places[i] = h.Place
+	}
+	return rules.SortPlaces(places)
+}
+
+func namesOf(hits []*rules.Hit) []string {
+	var names []string
+	for _, at := range placesOf(hits) {
+		names = append(names, cmp.Or(at.Device, "an unnamed host"))
+	}
+	return slices.Compact(names)
+}
+
+func devicesOf(hits []*rules.Hit) []string { return []string{hostlist.Fold(namesOf(hits))} }
+
+// subject names the devices of hits as the singular subject of a sentence.
+func (q *inquiry) subject(hits []*rules.Hit) string {
+	names, folded := namesOf(hits), devicesOf(hits)
+	switch {
+	case len(names) == 1:
+		return names[0]
+	case len(folded[0]) > nameWidth:
+		return fmt.Sprintf("each of %s (%s)", phrase.Count(len(names), "device"), phrase.Brief(folded, nameWidth))
+	}
+	return "each of " + folded[0]
+}
+
+// portsOf names the ports of a group of hits, with their devices unless the cause has only one.
+func (q *inquiry) portsOf(group []*rules.Hit, where []fabric.Place) string {
+	if !slices.ContainsFunc(group, func(h *rules.Hit) bool { return h.Place.Port != "" }) {
+		return ""
+	}
+	items := rules.FoldPlaces(q.Baseline.Snapshot, placesOf(group))
+	if len(items) == 1 && (len(namesOf(group)) > 1 || where[0].Device == where[len(where)-1].Device) {
+		items[0] = strings.TrimPrefix(items[0], devicesOf(group)[0]+":")
+	}
+	return phrase.Brief(items, nameWidth) + ": "
+}
+
+// repair gives the whole fix: a change to a host is made between a drain and a verified return to service.
+func (q *inquiry) repair(c *Cause) []fix.Step {
+	steps := rules.Fixes(q.Baseline.Snapshot, c.Faults)
+	var changed []*rules.Hit
+	worst := fix.None
+	for _, h := range c.Faults {
+		for _, change := range h.Changes {
+			if change.Setting != fabric.SettingEnv && !q.onSwitch(h) {
+				changed, worst = append(changed, h), worst.Worse(fix.Disrupts(change.Setting))
+			}
+		}
+	}
+	if len(changed) == 0 {
+		return steps
+	}
+	if worst == fix.None {
+		return append(steps, fix.Advice("make it persist: `rocectl render systemd` writes a unit that does"))
+	}
+	drain := fix.Advice("drain the node and stop its job: the next step %s", worst.Cost())
+	if nodes := devicesOf(changed)[0]; changed[0].Place.Device != "" {
+		drain = drain.Run(fmt.Sprintf("scontrol update nodename=%s state=drain reason=%s", shell.Quote(nodes), c.Rule))
+	}
+	resume := fix.Advice("make it persist (rocectl render systemd), verify under congestion (rocectl test incast), then resume")
+	return slices.Concat([]fix.Step{drain}, steps, []fix.Step{resume})
+}

@@ -1,0 +1,115 @@
+package rules
+
+import (
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/intent/design"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/model/topo"
+)
+
+func ccParam(name string) *baseline.Setting[int64] {
+	return baseline.Of(func(port *fabric.Port) fabric.Fact[int64] { return port.Wire.Congestion.Params[name] }).
+		StatedBy(func(e *design.Expect) *int64 {
+			if value, stated := e.DCQCN[name]; stated {
+				return &value
+			}
+			return nil
+		})
+}
+
+var ccParams = &Rule{
+	ID: "cc-params", Severity: Error, Summary: "runs DCQCN with other parameters",
+	Topic: "ECN",
+	Doc: `A NIC that backs off harder or recovers slower than its peers holds the whole collective back; one that does the reverse starves them.
+Each parameter is compared with the design's dcqcn section, which makes a difference an error, else with most peers, which makes it a warning. Spectrum-X NICs are spared.`,
+	Explains: ofCongestion,
+	Check: func(p *Pass) {
+		settings := map[string]*baseline.Setting[int64]{}
+		for _, port := range p.nicWires {
+			params := port.Wire.Congestion.Params
+			if p.SpectrumX(port) || !p.has(port, len(params) > 0, fix.NeedECN) {
+				continue
+			}
+			for _, name := range fabric.SortedNames(params) {
+				if settings[name] == nil {
+					settings[name] = ccParam(name)
+				}
+				if got, want := params[name], settings[name].Want(p.Baseline, port); got.Has() && got.Value != want.Value {
+					against(p.report(port, "%s is %d, not %d", name, got.Value, want.Value).because(got.Origin), want).
+						errorIf(want.Source == baseline.Stated).change(fabric.SetCCParam(port, name, want.Value))
+				}
+			}
+		}
+	},
+}
+
+var spxCCOff = &Rule{
+	ID: "spx-cc-off", Severity: Error, Summary: "runs no Spectrum-X congestion control",
+	Topic: "Spectrum-X", Clear: "Spectrum-X congestion control runs on every host",
+	Doc: `On Spectrum-X, DCQCN is off and a host process, doca_spcx_cc, runs congestion control. If it dies, the NIC has none.
+A host is on Spectrum-X if the design's profile says so, if its firmware has programmable congestion control, or if its peers run the process.`,
+	Explains: ofCongestion,
+	Check: func(p *Pass) {
+		for _, port := range p.nicWires {
+			if !p.SpectrumX(port) {
+				continue
+			}
+			daemon, want := port.Device.Host().CCDaemon, baseline.CCDaemon.Want(p.Baseline, port)
+			if firmware := port.Wire.Congestion.Programmable; firmware.Has() && !firmware.Value {
+				p.report(port, "programmable congestion control is off in the firmware").because(firmware.Origin).
+					advise(fix.Advice("set USER_PROGRAMMABLE_CC=1 with mlxconfig, and reboot").Disrupting(fix.Reboot))
+			} else if running, known := need(p, port, daemon, fix.NeedCCDaemon); known && !running {
+				p.report(port, "doca_spcx_cc is not running").because(daemon.Origin).suspect(true).
+					errorIf(p.Expect(port.Device).Profile == design.SpectrumX || want.Value && want.Firm()).
+					advise(fix.Advice("start doca_spcx_cc for each NIC, under a service manager that restarts it"))
+			}
+		}
+	},
+}
+
+var arMismatch = &Rule{
+	ID: "ar-mismatch", Severity: Error, Summary: "disagrees with the fabric about adaptive routing",
+	Topic: "adaptive routing", Clear: "switches and NICs agree on adaptive routing",
+	Doc: `A switch that routes each packet apart delivers them out of order. A NIC that is not set up for that takes every gap for a loss, and sends again.
+A NIC must have it on if its switch sprays, or if the design or its peers have it. A switch's uplinks must have it if the design or like ports do.
+Spectrum-4 does not support it on 800G links or bonds, which are spared. Flowlet balancing keeps order, and needs nothing of the NIC.`,
+	Signature: Loss, Explains: ofCongestion,
+	Check: func(p *Pass) {
+		sprays := map[*fabric.Device]*fabric.Origin{}
+		for _, port := range p.switches {
+			if on := port.Wire.QoS.AdaptiveRouting; on.Value {
+				sprays[port.Device] = on.Origin
+			}
+			want := baseline.AdaptiveRouting.Want(p.Baseline, port)
+			if !want.Value || !want.Firm() || p.Topo.Facing(port) != topo.Up || !canSpray(port) {
+				continue
+			}
+			if got, differs := compare(p, port, baseline.AdaptiveRouting, want, fix.NeedConfig); differs {
+				against(p.report(port, "adaptive routing is off, not on").because(got.Origin), want).change(fabric.SetAdaptiveRouting(port, true))
+			}
+		}
+		for _, port := range p.nicWires {
+			far, _ := p.Topo.Peer(port)
+			want, got := baseline.AdaptiveRouting.Want(p.Baseline, port), port.Wire.QoS.AdaptiveRouting
+			if !want.Value && sprays[far.Device] == nil {
+				continue
+			}
+			if on, known := need(p, port, got, fix.NeedMlxconfig); known && !on {
+				h := p.report(port, "adaptive routing is off on the NIC, not on").because(got.Origin).
+					advise(fix.Advice("set ROCE_ADAPTIVE_ROUTING_EN=1 with mlxconfig, and reboot").Disrupting(fix.Reboot))
+				if sprays[far.Device] != nil {
+					h.because(sprays[far.Device]).Norm = "as on its switch"
+				} else {
+					against(h, want)
+				}
+			}
+		}
+	},
+}
+
+func canSpray(port *fabric.Port) bool {
+	asic := port.Device.ASIC
+	return !port.Wire.Master.Has() && (port.Speed().Value < 800*roce.Gbps || asic.Has() && asic.Value != "spectrum-4")
+}

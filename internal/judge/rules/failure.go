@@ -1,0 +1,134 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/job"
+)
+
+// The completion statuses that point somewhere.
+const (
+	statusProtection = 4
+	statusFlushed    = 5
+	statusRetries    = 12
+)
+
+// completion words a failed work request, and says what kind of effect it is.
+func completion(status int) (string, Symptom) {
+	switch status {
+	case statusRetries:
+		return "a queue pair ran out of retries (completion status 12)", Retry
+	case statusProtection:
+		return "the NIC could not reach local memory (completion status 4)", Protection
+	case statusFlushed:
+		return "work was flushed after an earlier error (completion status 5)", Hang
+	}
+	return fmt.Sprintf("a work request failed (completion status %d)", status), Hang
+}
+
+var ncclError = &Rule{
+	ID: "nccl-error", Severity: Error, Summary: "logged an NCCL error",
+	Doc: `A failed completion, connection or registration in NCCL's log is an effect: diagnose looks for the fault behind it.
+The rank that logs it is often a victim. Flushes, timeouts and general errors follow from an earlier failure, so they are reported only if the job shows no other.`,
+	Shows: Hang, Explains: []Symptom{Hang, Slow, Loss},
+	Check: func(p *Pass) {
+		for _, j := range p.Jobs {
+			before := len(p.hits)
+			byAddress := map[netip.Addr]*fabric.Device{}
+			for _, m := range j.Members {
+				if address, known := m.Address.Get(); known {
+					byAddress[address] = m.Device
+				}
+			}
+			for _, m := range j.Members {
+				for i := range m.Events {
+					p.failure(m, &m.Events[i], byAddress)
+				}
+			}
+			if slices.ContainsFunc(p.hits[before:], func(h *Hit) bool { return h.Symptom != Hang }) {
+				p.hits = append(p.hits[:before], slices.DeleteFunc(p.hits[before:], func(h *Hit) bool { return h.Symptom == Hang })...)
+			}
+		}
+	},
+}
+
+func (p *Pass) failure(m *job.Member, e *fabric.Event, byAddress map[netip.Addr]*fabric.Device) {
+	var message string
+	symptom := Hang
+	switch e.Kind {
+	case fabric.EventCompletion:
+		message, symptom = completion(e.Status)
+	case fabric.EventConnect:
+		message, symptom = "a queue pair could not connect", Connect
+	case fabric.EventRegister:
+		message, symptom = "memory could not be registered", Register
+	case fabric.EventTimeout:
+		message = "a collective timed out"
+	case fabric.EventError:
+		message = "NCCL failed"
+	default:
+		return
+	}
+	var port *fabric.Port
+	if symptom != Hang && symptom != Register {
+		port = m.PortOf(e)
+	}
+	h := p.reportOn(m.Device, port, "%s", message).because(e.Origin).shows(symptom).
+		next("rocectl diagnose with the logs of all ranks (NCCL_DEBUG=INFO) and the settings of their hosts")
+	if peer := p.Topo.Owner(e.RemoteGID); peer != nil {
+		h.Other = new(peer.Place())
+	} else if d := byAddress[e.Peer]; d != nil {
+		h.Other = new(d.Place())
+	}
+	if h.Other != nil {
+		h.detail("peer %s", h.Other)
+	}
+}
+
+var benchmarkFailed = &Rule{
+	ID: "benchmark-failed", Severity: Error, Summary: "failed a benchmark",
+	Doc:   `A run of perftest or nccl-tests that ended without its result, or with wrong values, is an effect: diagnose looks for the fault behind it.`,
+	Shows: Hang, Explains: []Symptom{Hang, Slow, Loss},
+	Check: func(p *Pass) {
+		for _, b := range p.Snapshot.Benchmarks {
+			if b.Wrong > 0 {
+				p.reportRun(b, "%s received wrong values", b.Tool).because(b.Origin).shows(Protection).
+					advise(fix.Advice("take the nodes out of service until the run is clean: data is being corrupted"))
+			}
+			if b.Failure == nil {
+				continue
+			}
+			message, symptom := "the run ended early", Hang
+			switch b.Failure.Kind {
+			case fabric.FailedCompletion:
+				message, symptom = completion(b.Failure.Status)
+			case fabric.FailedConnect:
+				message, symptom = "a queue pair could not connect", Connect
+			case fabric.FailedGIDFamily:
+				message, symptom = "one end's GID is IPv4 and the other's is not", Connect
+			case fabric.FailedTimeout:
+				message, symptom = "it hung until it was stopped", Retry
+			case fabric.FailedOther:
+			}
+			p.reportRun(b, "%s failed: %s", b.Tool, message).because(cmp.Or(b.Failure.Origin, b.Origin)).shows(symptom).
+				next("rocectl diagnose with this output and the settings of both hosts")
+		}
+	},
+}
+
+// runPort returns the port on which perftest ran, or nil.
+func (p *Pass) runPort(b *fabric.Benchmark) *fabric.Port {
+	return cmp.Or(p.Topo.Owner(b.Local), p.Snapshot.Port(fabric.Place{Device: b.Device, Port: b.HCA}))
+}
+
+func (p *Pass) reportRun(b *fabric.Benchmark, format string, args ...any) *Hit {
+	if port := p.runPort(b); port != nil {
+		return p.report(port, format, args...)
+	}
+	return p.reportAt(fabric.Place{Device: b.Device, Port: b.HCA}, format, args...)
+}

@@ -1,0 +1,161 @@
+package rules
+
+import (
+	"cmp"
+
+	"fmt"
+	"slices"
+
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+)
+
+var mtuHost = &Rule{
+	ID: "mtu-host", Severity: Error, Summary: "has a smaller MTU than the design",
+	Topic: "host MTU", Clear: "every host has the design's MTU",
+	Doc: `The RDMA MTU is the largest of 256 to 4096 that fits the netdev's MTU less 96 bytes: 1500 gives 1024, 4096 only 2048, and 4192 or more gives 4096.
+It is an error if the RDMA MTU is smaller than the design's MTU gives, and a warning if only the netdev's is.`,
+	Explains: ofDrops,
+	Check: func(p *Pass) {
+		for _, port := range p.nics {
+			stated := p.Expect(port.Device).MTU
+			if stated == 0 {
+				continue
+			}
+			payload, known := need(p, port, port.Payload(), fix.NeedMTU)
+			if mtu := port.MTU(); known && payload < stated.Payload() {
+				p.report(port, "the RDMA MTU is %d, not the %d of the design's MTU %d", payload, stated.Payload(), stated).
+					because(mtu.Origin, port.Payload().Origin).change(fabric.SetMTU(port, stated))
+			} else if mtu.Has() && mtu.Value < stated {
+				p.report(port, "the MTU is %d, not the design's %d; RDMA is not affected", mtu.Value, stated).errorIf(false).
+					because(mtu.Origin).change(fabric.SetMTU(port, stated))
+			}
+		}
+	},
+}
+
+var mtuMismatch = &Rule{
+	ID: "mtu-mismatch", Severity: Error, Summary: "has a smaller MTU than its peers",
+	Topic: "host MTU", Clear: "hosts agree on the RDMA MTU",
+	Doc: `A connection takes the smaller of its ends' RDMA MTUs at best; some programs, and NCCL's GPU-initiated path, fail instead.
+Hosts are compared by RDMA MTU, so 4200 and 9000 agree. The smaller one is the culprit. With an MTU in the design, mtu-host judges instead.`,
+	Explains: ofDrops,
+	Check: func(p *Pass) {
+		for _, port := range p.nics {
+			want := baseline.Payload.Want(p.Baseline, port)
+			if want.Source == baseline.Stated {
+				continue
+			}
+			got, differs := compare(p, port, baseline.Payload, want, fix.NeedMTU)
+			ahead(p, port, "the RDMA MTU", got, want)
+			if differs && got.Value < want.Value {
+				mtu := max(want.Port.MTU().Value, want.Value.Netdev())
+				h := against(p.report(port, "the RDMA MTU is %d, not %d", got.Value, want.Value).because(port.MTU().Origin, got.Origin), want)
+				h.change(fabric.SetMTU(port, mtu)).errorIf(want.Firm() || want.Port.Device != port.Device)
+			}
+		}
+	},
+}
+
+// frameHeader is the least that a frame adds to an IP packet.
+const frameHeader = 14
+
+var mtuPath = &Rule{
+	ID: "mtu-path", Severity: Error, Summary: "drops full-size RoCE packets",
+	Topic: "switch MTU", Clear: "every switch port carries full-size packets",
+	Doc: `Nothing discovers a switch's MTU. Across a small hop, connections and small messages succeed, full packets are dropped, and the queue pair fails with status 12.
+A switch port must carry the largest RoCE packet of the hosts: 4160 bytes for an RDMA MTU of 4096. With no hosts in the evidence, it is compared with the other switch ports.
+So must the VLAN interface that is a NIC's gateway; that is a warning if the NIC's rail stays within one subnet.
+A drop log that gives MTU as its reason counts too, as does a small maximum frame in the switch's LLDP, which is a warning.`,
+	Signature: Retry, Explains: ofDrops,
+	Check: func(p *Pass) {
+		for _, port := range p.switches {
+			p.hopMTU(port)
+		}
+		for _, d := range p.Snapshot.Devices {
+			for _, drop := range d.Drops {
+				if drop.Class == fabric.DropMTU {
+					p.reportOn(d, cmp.Or(d.Port(drop.Egress), p.onlyPortHit(d)), "the drop log shows packets larger than the MTU").because(drop.Origin).
+						advise(fix.Advice("raise the MTU of the egress port to at least the hosts'").Disrupting(fix.LinkFlap)).Sure = true
+				}
+			}
+		}
+		p.gatewayMTUs()
+		for _, port := range p.nics {
+			heard, payload := port.Neighbor(), port.Payload().Value
+			far, _ := p.Topo.Seen(port)
+			if frame := heard.Value.MaxFrame; frame > 0 && payload > 0 && frame < roce.Bytes(payload.Packet(false))+frameHeader &&
+				!far.Station && (far.Port == nil || !far.Port.MTU().Has()) {
+				p.reportAt(far.Place, "LLDP announces a maximum frame of %d bytes, below the hosts' RoCE packets", frame).because(heard.Origin).
+					errorIf(false).suspect(true).next("%s", PingTest(port)).
+					advise(fix.Advice("raise the switch port's MTU to at least the hosts'").Disrupting(fix.LinkFlap))
+			}
+		}
+	},
+}
+
+// onlyPortHit returns the one port of a device that this rule has reported, or nil. A drop log often gives no egress port.
+func (p *Pass) onlyPortHit(d *fabric.Device) (only *fabric.Port) {
+	for _, h := range p.hits {
+		if h.Port != nil && h.Port.Device == d && h.Port != only {
+			if only != nil {
+				return nil
+			}
+			only = h.Port
+		}
+	}
+	return only
+}
+
+// gatewayMTUs judges the VLAN interfaces that route for NICs. A rail that stays within one subnet never crosses its own.
+func (p *Pass) gatewayMTUs() {
+	judged := map[*fabric.Interface]bool{}
+	for _, port := range p.nics {
+		gateway, found := p.Topo.Gateway(port)
+		payload := port.Payload().Value
+		if !found || judged[gateway.Interface] || !gateway.MTU.Has() || payload == 0 || gateway.MTU.Value >= payload.Packet(false) {
+			continue
+		}
+		judged[gateway.Interface] = true
+		p.reportAt(gateway.Place, "the gateway's MTU is %d, below the %d bytes of a full RoCE packet", gateway.MTU.Value, payload.Packet(false)).
+			because(gateway.MTU.Origin, port.Payload().Origin).next("%s", PingTest(port)).
+			errorIf(slices.ContainsFunc(p.nics, func(peer *fabric.Port) bool { return peer.Name == port.Name && gateway.Routes(peer) })).
+			advise(fix.Advice("raise the VLAN interface's MTU to at least the hosts'"))
+	}
+}
+
+func (p *Pass) hopMTU(port *fabric.Port) {
+	stated, peers := p.Expect(port.Device).MTU, baseline.MTU.Want(p.Baseline, port)
+	payload := baseline.Payload.Overall(p.Baseline)
+	if stated > 0 {
+		payload = baseline.Want[roce.MTU]{Value: stated.Payload(), Source: baseline.Stated}
+	} else if payload.Source == baseline.Nowhere {
+		payload = peers
+		payload.Value = peers.Value.Payload()
+	}
+	if nic := p.peerNIC(port); nic != nil && nic.Payload().Has() && stated == 0 { // only this NIC's packets pass here
+		payload = baseline.Want[roce.MTU]{Value: nic.Payload().Value, Source: baseline.Peers, Origin: nic.Payload().Origin}
+	}
+	mtu, known := need(p, port, port.MTU(), fix.NeedConfig)
+	switch packet := payload.Value.Packet(false); {
+	case !known || payload.Value == 0:
+	case mtu < packet:
+		p.report(port, "the MTU is %d, below the %d bytes of a full RoCE packet", mtu, packet).because(port.MTU().Origin, payload.Origin).
+			errorIf(payload.Firm()).suspect(true).change(fabric.SetMTU(port, max(peers.Value, payload.Value.Netdev())))
+	case mtu < stated:
+		p.report(port, "the MTU is %d, below the hosts' %d; RoCE fits, but other traffic may not", mtu, stated).because(port.MTU().Origin).
+			errorIf(false).change(fabric.SetMTU(port, stated))
+	}
+}
+
+// PingTest returns the command that shows whether a port's full-size packets reach a peer. The port may be nil.
+func PingTest(port *fabric.Port) string {
+	const pingHeaders = 28
+	payload := roce.MaxPayload
+	if port != nil && port.Payload().Has() {
+		payload = port.Payload().Value
+	}
+	return fmt.Sprintf("ping -M do -c 3 -s %d -I %s PEER", payload.Packet(false)-pingHeaders, netdevWord(port))
+}

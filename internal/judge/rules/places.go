@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"rocectl/internal/base/hostlist"
+	"rocectl/internal/model/fabric"
+)
+
+// SortPlaces orders places and drops repeats.
+func SortPlaces(places []fabric.Place) []fabric.Place {
+	slices.SortFunc(places, fabric.Place.Compare)
+	return slices.Compact(places)
+}
+
+// FoldPlaces words sorted places briefly. Devices with the same ports share an item: "su3-n[01-40]:mlx5_[0-7]".
+func FoldPlaces(s *fabric.Snapshot, places []fabric.Place) []string {
+	var portLists []string
+	devices, folded := map[string][]string{}, map[string]string{}
+	for len(places) > 0 {
+		device := fabric.Place{Device: places[0].Device, Pod: places[0].Pod}
+		var ports []string
+		for ; len(places) > 0 && places[0].Device == device.Device && places[0].Pod == device.Pod; places = places[1:] {
+			if places[0].Port != "" {
+				ports = append(ports, shortPort(s, places[0]))
+			}
+		}
+		key := strings.Join(ports, " ")
+		if _, seen := folded[key]; !seen {
+			folded[key], portLists = hostlist.Fold(ports), append(portLists, key)
+		}
+		devices[key] = append(devices[key], cmp.Or(device.String(), "an unnamed host"))
+	}
+	items := make([]string, len(portLists))
+	for i, key := range portLists {
+		items[i] = strings.TrimSuffix(hostlist.Fold(devices[key])+":"+folded[key], ":")
+	}
+	return items
+}
+
+// shortPort drops the number of an RDMA device's first port, which is nearly always its only one.
+func shortPort(s *fabric.Snapshot, at fabric.Place) string {
+	if d := s.Device(at.Device); d != nil && d.Kind != fabric.Switch {
+		return fabric.ShortPortName(at.Port)
+	}
+	return at.Port
+}

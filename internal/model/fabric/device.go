@@ -1,0 +1,127 @@
+package fabric
+
+import (
+	"fmt"
+	"time"
+
+	"rocectl/internal/model/roce"
+)
+
+// Kind says what a device is.
+type Kind string
+
+// The kinds of device.
+const (
+	Host   Kind = "host"
+	Pod    Kind = "pod" // a network namespace on a host: it has its own netdevs, GIDs and processes
+	Switch Kind = "switch"
+)
+
+// Device is one source's observation of a device or, in a Snapshot, all of them merged.
+// Its name is "" for processes whose host is unknown.
+type Device struct {
+	Name string `json:"name"`
+	Kind Kind   `json:"-"` // the snapshot line's kind
+	At   Moment `json:"at,omitzero"`
+
+	Hostname Fact[string] `json:"hostname,omitzero"` // what it calls itself, if Name came from elsewhere
+	Boot     Fact[string] `json:"boot,omitzero"`     // the kernel's boot id, which a pod shares with its node
+	Node     Fact[string] `json:"node,omitzero"`     // the host of a pod
+	OS       Fact[string] `json:"os,omitzero"`       // a switch system, by its name in the design file
+	Release  Fact[string] `json:"release,omitzero"`  // of the switch system or kernel
+	Model    Fact[string] `json:"model,omitzero"`
+	ASIC     Fact[string] `json:"asic,omitzero"` // lower case, as "spectrum-4"
+
+	Interfaces Parts[Interface]   `json:"interfaces,omitzero"` // see Interface for the keys
+	HCAs       Parts[HCA]         `json:"hcas,omitzero"`       // by RDMA device: "mlx5_5"
+	RDMA       Parts[RDMAPort]    `json:"rdma,omitzero"`       // by PortName: "mlx5_5/1"
+	PCI        Parts[PCIFunction] `json:"pci,omitzero"`        // by PCIAddress
+	GPUs       Parts[GPU]         `json:"gpus,omitzero"`       // by index; by PCIAddress where that is not given
+	Processes  Parts[Process]     `json:"processes,omitzero"`  // by process id, Shell or ConfFile
+
+	// HCAsListed is set by a whole, unfiltered listing of RDMA devices: one that it lacks is absent.
+	HCAsListed Fact[bool] `json:"hcas_listed,omitzero"`
+
+	Sysctl        Facts[string, int] `json:"sysctl,omitzero"`         // by dotted name, ARP and rp_filter settings only
+	SourceRouting Fact[bool]         `json:"source_routing,omitzero"` // policy rules choose a table by source address
+	PeerMemory    Fact[bool]         `json:"peer_memory,omitzero"`    // a GPU peer-memory module is loaded
+	CCDaemon      Fact[bool]         `json:"cc_daemon,omitzero"`      // the Spectrum-X congestion control process runs
+
+	Buffer Buffer     `json:"buffer,omitzero"`
+	Drops  List[Drop] `json:"drops,omitzero"`
+
+	ports []*Port
+	node  *Device
+}
+
+// Parts holds the named parts of a device.
+type Parts[T any] map[string]*T
+
+// At returns the named part, adding it if it is new.
+func (m *Parts[T]) At(name string) *T {
+	if *m == nil {
+		*m = Parts[T]{}
+	}
+	part := (*m)[name]
+	if part == nil {
+		part = new(T)
+		(*m)[name] = part
+	}
+	return part
+}
+
+// Find returns the named part, or a blank one in which everything is unknown.
+func (m Parts[T]) Find(name string) *T {
+	if part := m[name]; part != nil {
+		return part
+	}
+	return new(T)
+}
+
+// Names returns the keys in natural order: mlx5_2 before mlx5_10.
+func (m Parts[T]) Names() []string { return SortedNames(m) }
+
+// List holds records that add up when observations merge.
+type List[T interface{ origin() *Origin }] []T
+
+func (s Sample) origin() *Origin { return s.Origin }
+func (e Event) origin() *Origin  { return e.Origin }
+func (d Drop) origin() *Origin   { return d.Origin }
+
+// Buffer is a switch's packet memory.
+type Buffer struct {
+	Total Fact[roce.Bytes] `json:"total,omitzero"`
+	// Lossless is the ingress pool that lossless traffic draws on, in bytes or as a percentage of Total.
+	Lossless       Fact[Threshold]          `json:"lossless,omitzero"`
+	SharedHeadroom Fact[roce.Bytes]         `json:"shared_headroom,omitzero"`
+	Pools          Facts[string, Threshold] `json:"pools,omitzero"` // every pool, by its own name
+	// Headrooms is the platform's table of what a lossless port gets, by HeadroomKey.
+	Headrooms Facts[string, roce.Bytes] `json:"headrooms,omitzero"`
+}
+
+// HeadroomKey names a row of Buffer.Headrooms: "400G/5m".
+func HeadroomKey(speed roce.Speed, cableMetres int) string {
+	return fmt.Sprintf("%s/%dm", speed, cableMetres)
+}
+
+// DropClass is the vendor-neutral reason for a drop.
+type DropClass string
+
+// The classes of drop.
+const (
+	DropBuffer   DropClass = "buffer"
+	DropMTU      DropClass = "mtu"
+	DropPhysical DropClass = "physical"
+	DropOther    DropClass = "other"
+)
+
+// Drop is one event from a switch's drop log.
+type Drop struct {
+	Port     string    `json:"port,omitzero"` // where the packet came in
+	Egress   string    `json:"egress,omitzero"`
+	Class    DropClass `json:"class"`
+	Reason   string    `json:"reason"`
+	Severity string    `json:"severity,omitzero"`
+	Time     time.Time `json:"time,omitzero"`
+	Origin   *Origin   `json:"origin"`
+}

@@ -1,0 +1,203 @@
+// Package job works out what NCCL will do on each host: its variables, devices, GID and ToS, by version.
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+)
+
+// Job is the ranks that are compared with each other.
+type Job struct {
+	ID      string
+	Members []*Member
+}
+
+// Member stands for the ranks of one job that run on one device with the same settings.
+type Member struct {
+	Job     *Job
+	Device  *fabric.Device
+	Version fabric.Fact[Version]
+	Memlock fabric.Fact[roce.Bytes]
+	Network fabric.Fact[string]
+	Logged  fabric.Fact[[]string] // the ports that its log lists
+	Sockets fabric.Fact[[]string]
+	Address fabric.Fact[netip.Addr]
+	Events  []fabric.Event
+
+	env fabric.Facts[string, string]
+	// whole is the evidence that a variable missing from env is not set; nil if there is none.
+	whole *fabric.Origin
+}
+
+// Jobs finds every job in a snapshot. A shell is evidence of one only if it holds an NCCL variable.
+func Jobs(s *fabric.Snapshot) []*Job {
+	launcher := findLauncher(s)
+	byID := map[string][]*Member{}
+	for _, d := range s.Devices {
+		inherited := []*fabric.Process{d.Processes[fabric.Shell], launcher, d.Processes[fabric.ConfFile]}
+		if launcher != nil && d.Processes[fabric.Shell] == launcher {
+			continue
+		}
+		alike := map[string]*Member{}
+		for _, p := range ranksOf(d, launcher) {
+			m := newMember(d, p, inherited)
+			key := p.Job.Value + m.signature()
+			if twin := alike[key]; twin != nil {
+				twin.Events, twin.Address = append(twin.Events, m.Events...), twin.Address.Or(m.Address)
+				continue
+			}
+			alike[key], byID[p.Job.Value] = m, append(byID[p.Job.Value], m)
+		}
+	}
+	var jobs []*Job
+	for _, id := range fabric.SortedNames(byID) {
+		jobs = append(jobs, newJob(id, byID[id]))
+	}
+	return jobs
+}
+
+// findLauncher returns the environment that jobs start from: the only one with NCCL variables,
+// if it was dumped on a device with no port while other devices have some.
+func findLauncher(s *fabric.Snapshot) *fabric.Process {
+	var shells []*fabric.Device
+	for _, d := range s.Devices {
+		if p := d.Processes[fabric.Shell]; p != nil && len(p.Env) > 0 {
+			shells = append(shells, d)
+		}
+	}
+	hasPorts := func(d *fabric.Device) bool { return d.Kind != fabric.Switch && len(d.Ports()) > 0 }
+	if len(shells) != 1 || hasPorts(shells[0]) || len(running(shells[0])) > 0 || !slices.ContainsFunc(s.Devices, hasPorts) {
+		return nil
+	}
+	return shells[0].Processes[fabric.Shell]
+}
+
+func running(d *fabric.Device) []*fabric.Process {
+	var ranks []*fabric.Process
+	for _, key := range d.Processes.Names() {
+		if key != fabric.Shell && key != fabric.ConfFile {
+			ranks = append(ranks, d.Processes[key])
+		}
+	}
+	return ranks
+}
+
+// ranksOf returns d's processes, or one that stands for the job that its settings would start.
+func ranksOf(d *fabric.Device, launcher *fabric.Process) []*fabric.Process {
+	if ranks := running(d); len(ranks) > 0 {
+		return ranks
+	}
+	for _, p := range []*fabric.Process{d.Processes[fabric.Shell], d.Processes[fabric.ConfFile]} {
+		if p != nil && len(p.Env) > 0 {
+			return []*fabric.Process{{Job: p.Job}}
+		}
+	}
+	if launcher != nil && slices.ContainsFunc(d.Ports(), (*fabric.Port).IsRDMA) {
+		return []*fabric.Process{{Job: launcher.Job}}
+	}
+	return nil
+}
+
+func newMember(d *fabric.Device, p *fabric.Process, inherited []*fabric.Process) *Member {
+	m := &Member{
+		Device: d, Memlock: p.Memlock, Network: p.Network, Logged: p.Ports, Sockets: p.Sockets, Address: p.Address,
+		Events: slices.Clone(p.Events), env: fabric.Facts[string, string]{}, whole: p.EnvListed.Origin,
+	}
+	if text, known := p.Version.Get(); known {
+		m.Version = fabric.Known(ParseVersion(text), p.Version.Origin)
+	}
+	maps.Copy(m.env, p.Env)
+	for _, layer := range inherited {
+		// A process whose own environment is listed has inherited all that it will; nccl.conf still applies.
+		if layer == nil || p.EnvListed.Value && layer != d.Processes[fabric.ConfFile] {
+			continue
+		}
+		m.Memlock = m.Memlock.Or(layer.Memlock)
+		for _, name := range fabric.SortedNames(layer.Env) {
+			m.env[name] = m.env[name].Or(layer.Env[name])
+			m.whole = cmp.Or(m.whole, layer.EnvListed.Origin, layer.Env[name].Origin)
+		}
+	}
+	// At INFO level NCCL logs each variable that it reads, and it has read these by the time it connects.
+	if e := m.Event(fabric.EventChannel, fabric.EventQueuePair, fabric.EventCompletion, fabric.EventConnect); e != nil && m.Logged.Has() {
+		m.whole = cmp.Or(m.whole, m.Logged.Origin)
+	}
+	return m
+}
+
+func (m *Member) signature() string {
+	var s strings.Builder
+	fmt.Fprint(&s, m.Version.Value, m.Memlock.Value, m.Network.Value, m.Logged.Value)
+	for _, name := range fabric.SortedNames(m.env) {
+		s.WriteString("\x00" + name + "=" + m.env[name].Value)
+	}
+	return s.String()
+}
+
+// newJob also spreads the version, which only rank 0 prints, unless the ranks that give one disagree.
+func newJob(id string, members []*Member) *Job {
+	j := &Job{ID: id, Members: members}
+	var version fabric.Fact[Version]
+	agreed := true
+	for _, m := range members {
+		version = version.Or(m.Version)
+		agreed = agreed && (!m.Version.Has() || m.Version.Value == version.Value)
+	}
+	for _, m := range members {
+		if m.Job = j; agreed {
+			m.Version = m.Version.Or(version)
+		}
+	}
+	return j
+}
+
+// Event returns the member's first event of any of the kinds, or nil.
+func (m *Member) Event(kinds ...fabric.EventKind) *fabric.Event {
+	for i := range m.Events {
+		if slices.Contains(kinds, m.Events[i].Kind) {
+			return &m.Events[i]
+		}
+	}
+	return nil
+}
+
+// Var returns a variable as NCCL sees it: from the process, else the shell, else nccl.conf.
+func (m *Member) Var(name string) fabric.Fact[string] {
+	if m.whole == nil {
+		return m.env[name]
+	}
+	return m.env[name].Or(fabric.Fact[string]{Status: fabric.Unset, Origin: m.whole})
+}
+
+// Int returns a numeric variable. NCCL reads hex and octal too, and ignores a value that is no number.
+func (m *Member) Int(name string) fabric.Fact[int] {
+	v := m.Var(name)
+	if !v.Has() {
+		return fabric.Fact[int]{Status: v.Status, Origin: v.Origin}
+	}
+	n, err := strconv.ParseInt(leadingNumber.FindString(strings.TrimSpace(v.Value)), 0, 32)
+	if err != nil {
+		return fabric.Fact[int]{Status: fabric.Unset, Origin: v.Origin}
+	}
+	return fabric.Known(int(n), v.Origin)
+}
+
+var leadingNumber = regexp.MustCompile(`^[-+]?(0[xX][0-9a-fA-F]+|[0-9]+)`)
+
+// ToS returns the traffic class that the job asks for. It is Unset, and so 0, if the job asks for none.
+func (m *Member) ToS() fabric.Fact[roce.ToS] {
+	tc := m.Int("NCCL_IB_TC")
+	if tc.Has() && tc.Value < 0 {
+		return fabric.Fact[roce.ToS]{Status: fabric.Unset, Origin: tc.Origin}
+	}
+	return fabric.Fact[roce.ToS]{Value: roce.ToS(tc.Value), Status: tc.Status, Origin: tc.Origin}
+}

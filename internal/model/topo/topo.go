@@ -1,0 +1,203 @@
+// Package topo joins ports into links, from LLDP at either end and from a cabling plan.
+package topo
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+)
+
+// End is the far end of a cable.
+type End struct {
+	Place fabric.Place
+	// Port is nil if the evidence does not have it; Device too, if it lacks the whole device.
+	Port   *fabric.Port
+	Device *fabric.Device
+	// Station says that the end is a host.
+	Station bool
+	Origin  *fabric.Origin
+}
+
+// Graph holds the links of a snapshot.
+type Graph struct {
+	snapshot      *fabric.Snapshot
+	seen, planned map[*fabric.Interface]End
+	byMAC         fabric.Index[string, *fabric.Port]
+	byAddress     fabric.Index[netip.Addr, *fabric.Port]
+	tiers         map[*fabric.Device]int
+}
+
+// New finds the links of s, and sets plan and any plan in the evidence beside them.
+func New(s *fabric.Snapshot, plan []*fabric.Cable) *Graph {
+	g := &Graph{
+		snapshot: s, seen: map[*fabric.Interface]End{}, planned: map[*fabric.Interface]End{},
+		byMAC: fabric.Index[string, *fabric.Port]{}, byAddress: fabric.Index[netip.Addr, *fabric.Port]{},
+	}
+	var cables []*fabric.Port
+	for p := range s.Ports() {
+		g.index(p)
+		if p.Device.Host() == p.Device {
+			cables = append(cables, p.Cables()...)
+		}
+	}
+	for _, p := range cables {
+		if n, heard := p.Neighbor().Get(); heard {
+			g.seen[p.Wire] = g.locate(n, p.Neighbor().Origin)
+		}
+	}
+	for _, p := range cables { // what one end hears holds for the other, if that hears nothing itself, or not the port
+		far := g.seen[p.Wire]
+		if far.Port == nil {
+			continue
+		}
+		if back := g.seen[far.Port.Wire]; back.Origin == nil || back.Port == nil && back.Device == p.Device {
+			g.seen[far.Port.Wire] = endAt(p, far.Origin)
+		}
+	}
+	for _, c := range slices.Concat(s.Plan, plan) {
+		a, b := g.find(c.A, c.Origin), g.find(c.B, c.Origin)
+		if a.Port != nil {
+			g.planned[a.Port.Wire] = b
+		}
+		if b.Port != nil {
+			g.planned[b.Port.Wire] = a
+		}
+	}
+	g.rank()
+	return g
+}
+
+func (g *Graph) index(p *fabric.Port) {
+	for _, cable := range p.Cables() {
+		if mac, known := cable.Wire.MAC.Get(); known && p.Device.Host() == p.Device {
+			g.byMAC.Claim(mac, cable)
+		}
+	}
+	for _, prefix := range p.Netdev.Addresses.Value {
+		g.byAddress.Claim(prefix.Addr(), p)
+	}
+	for _, gid := range p.RDMA.GIDs.Value.Entries {
+		g.byAddress.Claim(gid.Addr, p)
+	}
+}
+
+// Owner returns the one port that has an address, or nil.
+func (g *Graph) Owner(address netip.Addr) *fabric.Port { return g.byAddress[address.Unmap()] }
+
+func endAt(p *fabric.Port, origin *fabric.Origin) End {
+	return End{Place: p.Place(), Port: p, Device: p.Device, Station: p.Device.Kind != fabric.Switch, Origin: origin}
+}
+
+// locate finds an LLDP neighbour by its port's MAC, else by name, chassis MAC or management address.
+func (g *Graph) locate(n fabric.Neighbor, origin *fabric.Origin) End {
+	if p := g.byMAC[n.PortMAC]; p != nil {
+		return endAt(p, origin)
+	}
+	at := fabric.Place{Device: n.DeviceName(), Port: n.PortName()}
+	if g.snapshot.Device(at.Device) == nil {
+		owner := g.byMAC[n.ChassisMAC]
+		for _, address := range n.Addresses {
+			owner = cmp.Or(owner, g.byAddress[address])
+		}
+		if owner != nil {
+			at.Device = owner.Device.Name
+		}
+	}
+	end := g.find(at, origin)
+	if end.Port == nil && n.Port == "" && n.PortMAC != "" && (end.Device != nil || strings.Contains(n.Description, " ")) {
+		end.Place.Port = n.PortMAC // its description is free text, and no port's name
+	}
+	end.Station = end.Station || end.Device == nil && n.Station
+	return end
+}
+
+func (g *Graph) find(at fabric.Place, origin *fabric.Origin) End {
+	d := g.snapshot.Device(at.Device)
+	if d == nil || at.Device == "" {
+		return End{Place: at, Origin: origin}
+	}
+	p := d.Port(at.Port)
+	if p == nil {
+		return End{Place: fabric.Place{Device: d.Name, Port: at.Port}, Device: d, Station: d.Kind != fabric.Switch, Origin: origin}
+	}
+	for _, cable := range p.Cables() {
+		if cable.WireName == at.Port {
+			p = cable
+		}
+	}
+	return endAt(p, origin)
+}
+
+// Seen returns the far end of a cable as LLDP shows it.
+func (g *Graph) Seen(cable *fabric.Port) (End, bool) {
+	end, found := g.seen[cable.Wire]
+	return end, found
+}
+
+// Planned returns the far end of a cable in the plan.
+func (g *Graph) Planned(cable *fabric.Port) (End, bool) {
+	end, found := g.planned[cable.Wire]
+	return end, found
+}
+
+// Peer returns the far end of a cable as seen, else as planned.
+func (g *Graph) Peer(cable *fabric.Port) (End, bool) {
+	if end, found := g.Seen(cable); found {
+		return end, true
+	}
+	return g.Planned(cable)
+}
+
+// Tier is 0 for a host, 1 for a switch with hosts on it, and so upward; -1 for a switch with no known path to one.
+func (g *Graph) Tier(d *fabric.Device) int {
+	if tier, found := g.tiers[d]; found || d.Kind != fabric.Switch {
+		return tier
+	}
+	return -1
+}
+
+func (g *Graph) rank() {
+	g.tiers = map[*fabric.Device]int{}
+	var queue []*fabric.Device
+	for p := range g.snapshot.Ports() {
+		if far, _ := g.Peer(p); p.Device.Kind == fabric.Switch && far.Station && g.tiers[p.Device] == 0 {
+			g.tiers[p.Device], queue = 1, append(queue, p.Device)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, p := range queue[0].Ports() {
+			if far, _ := g.Peer(p); far.Device != nil && !far.Station && g.tiers[far.Device] == 0 {
+				g.tiers[far.Device], queue = g.tiers[queue[0]]+1, append(queue, far.Device)
+			}
+		}
+	}
+}
+
+// Direction is which way a switch port faces.
+type Direction int
+
+// The directions.
+const (
+	Unsure Direction = iota
+	Down
+	Up
+)
+
+// Facing says whether a switch port leads toward hosts or away from them.
+func (g *Graph) Facing(p *fabric.Port) Direction {
+	far, known := g.Peer(p)
+	switch own := g.Tier(p.Device); {
+	case !known || own < 1:
+	case far.Station:
+		return Down
+	case far.Device == nil:
+	case g.Tier(far.Device) > own:
+		return Up
+	case g.Tier(far.Device) < own:
+		return Down
+	}
+	return Unsure
+}

@@ -1,0 +1,145 @@
+// Package block is what a reader is handed: one command's output or one file, with its framing
+// removed, and the observation to fill in.
+package block
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+)
+
+// maxOriginText bounds the text kept of a matched line.
+const maxOriginText = 240
+
+// CutMessage is the problem with a block that is Cut.
+const CutMessage = "the output ends without a newline, so it may be cut off and what depends on its end was left out; if it is whole, add the newline"
+
+// Line is a line of evidence without its framing, line ending or trailing space.
+type Line struct {
+	Number int // in the file
+	Text   string
+}
+
+// Block is one command's output, or a whole file that has no prompts.
+type Block struct {
+	Source string // the file, as shown to the user
+	// Command is the words of the prompt's command, without sudo or a pipe's later stages; nil with no prompt.
+	Command []string
+	Prompt  Line // the line that held the command
+	Lines   []Line
+	// Filtered says that the output went through grep, head or the like, or that its author left lines out.
+	Filtered bool
+	// Elided says that only the author's "..." made it Filtered, so that every gap shows in the line numbers.
+	Elided bool
+	// Cut says that the file ended without a newline, so the last line may stop in mid-value.
+	Cut bool
+	// Status is the command's exit status, where the transcript gives it.
+	Status int
+	At     fabric.Moment
+
+	// Device is the observation to fill in; the blocks of one device in one file share it.
+	// A reader that finds the device's name in the content sets Device.Hostname, never Name.
+	Device *fabric.Device
+	// Evidence takes what does not belong to Device: records, problems, and other devices that a log names.
+	Evidence *fabric.Evidence
+}
+
+// Reader fills in what it understands of a block, and reports whether it understood anything.
+type Reader func(*Block) bool
+
+// FromText returns a block for text that needs no unframing. Its Device is already in its Evidence.
+func FromText(name, text string, command ...string) *Block {
+	b := &Block{Source: name, Command: command, Cut: !strings.HasSuffix(text, "\n"), Device: &fabric.Device{Kind: fabric.Host}}
+	b.Device.Name = b.Stem()
+	b.Evidence = &fabric.Evidence{Devices: []*fabric.Device{b.Device}}
+	for line := range strings.Lines(text) {
+		b.Lines = append(b.Lines, Line{len(b.Lines) + 1, strings.TrimRight(line, " \t\r\n")})
+	}
+	return b
+}
+
+// Origin returns the origin of a fact read from the running device at l.
+func (b *Block) Origin(l Line) *fabric.Origin { return b.OriginAs(fabric.State, l) }
+
+// OriginAs returns the origin of a fact with the given basis. It copies the text, so that the file can be freed.
+func (b *Block) OriginAs(basis fabric.Basis, l Line) *fabric.Origin {
+	text := strings.TrimSpace(l.Text)
+	if len(text) > maxOriginText {
+		text = strings.ToValidUTF8(text[:maxOriginText], "") + "…"
+	}
+	return &fabric.Origin{Source: b.Source, Line: l.Number, Text: strings.Clone(text), Basis: basis}
+}
+
+// Text returns the lines joined, for formats that are parsed whole.
+func (b *Block) Text() string {
+	size := len(b.Lines)
+	for _, l := range b.Lines {
+		size += len(l.Text)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	for _, l := range b.Lines {
+		text.WriteString(l.Text)
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
+
+// Whole reports whether nothing is known to be missing from the output.
+func (b *Block) Whole() bool { return !b.Filtered && !b.Cut }
+
+// Suspect reports whether l is a last line that may have been cut. A value at its end counts only if
+// it cannot be the start of another: "on" and "(Up)" do, a number does not.
+func (b *Block) Suspect(l Line) bool { return b.Cut && l.Number == b.Lines[len(b.Lines)-1].Number }
+
+// Program returns the command's name without its folder, or "".
+func (b *Block) Program() string {
+	if len(b.Command) == 0 {
+		return ""
+	}
+	return path.Base(b.Command[0])
+}
+
+// After returns the word of the command that follows any of the given ones, or "".
+func (b *Block) After(words ...string) string {
+	i := slices.IndexFunc(b.Command, func(word string) bool { return slices.Contains(words, word) })
+	if i < 0 || i+1 == len(b.Command) {
+		return ""
+	}
+	return b.Command[i+1]
+}
+
+// Stem returns the file's name without its folder and the usual extensions.
+func (b *Block) Stem() string { return Stem(b.Source) }
+
+// Stem returns a file's name without its folder and the usual extensions.
+func Stem(file string) string {
+	name := path.Base(file)
+	for slices.Contains(extensions, strings.ToLower(path.Ext(name))) && path.Ext(name) != name {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}
+
+var extensions = []string{
+	".txt", ".log", ".out", ".err", ".stdout", ".stderr", ".json", ".yaml", ".yml", ".cfg", ".conf", ".ini", ".csv", ".gz", ".zst",
+	".tar", ".tgz", ".md",
+}
+
+// Unnamed returns the key under which to file output that does not name its port.
+func (b *Block) Unnamed() string { return fabric.Unnamed(b.Stem()) }
+
+// Sample returns a block of counters that begins at l.
+func (b *Block) Sample(l Line, counters fabric.Counters) fabric.Sample {
+	return fabric.Sample{At: b.At, Boot: b.Device.Boot.Value, Origin: b.Origin(l), Counters: counters}
+}
+
+// Problem records something at l that could not be read. The line's text is not kept, as it may hold a secret.
+func (b *Block) Problem(kind fabric.ProblemKind, l Line, format string, args ...any) {
+	b.Evidence.Problems = append(b.Evidence.Problems, &fabric.Problem{
+		Kind: kind, Message: fmt.Sprintf(format, args...), Origin: &fabric.Origin{Source: b.Source, Line: l.Number},
+	})
+}

@@ -1,0 +1,148 @@
+package hosttool
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/kernelfs"
+)
+
+// lspci reads lspci -vv. It keeps NICs, GPUs and bridges.
+type lspci struct {
+	s        *scan
+	address  fabric.PCIAddress
+	function *fabric.PCIFunction
+	seen     map[string]bool // after grep, a key that comes again is of a function whose heading is gone
+	kept     []fabric.PCIAddress
+	bridges  map[string]fabric.Fact[fabric.PCIAddress] // by the domain and bus below them
+	denied   bool
+}
+
+var (
+	functionHeading = regexp.MustCompile(`^([A-Za-z3][\w /()+.-]*?|[0-9a-f]{4})(?: \[([0-9a-f]{4})\])?: \S`)
+	linkValues      = regexp.MustCompile(`Speed ([^,]*),.*?Width x(\d+)(?:[^\d\x00]|$)`)
+	secondaryBus    = regexp.MustCompile(`secondary=([0-9a-f]{2}),`)
+)
+
+var classNames = map[string]fabric.PCIClass{
+	"Ethernet controller": fabric.PCINetwork, "Infiniband controller": fabric.PCINetwork, "Network controller": fabric.PCINetwork,
+	"PCI bridge": fabric.PCIBridge, "3D controller": fabric.PCIGPU, "Display controller": fabric.PCIGPU, "Processing accelerators": fabric.PCIGPU,
+}
+
+func parseFunction(l line) (fabric.PCIAddress, fabric.PCIClass, bool) {
+	if n := len(l.first); n < len("00:00.0") || l.first[n-2] != '.' || l.first[n-5] != ':' {
+		return "", "", false
+	}
+	address, isAddress := fabric.ParsePCIAddress(l.first)
+	m := functionHeading.FindStringSubmatch(l.rest)
+	if !isAddress || m == nil {
+		return "", "", false
+	}
+	class, named := classNames[m[1]]
+	code, err := strconv.ParseUint(m[1], 16, 16)
+	switch {
+	case named:
+	case err == nil:
+		class = kernelfs.Class(uint16(code))
+	case strings.HasPrefix(m[1], "VGA") && strings.Contains(l.rest, "NVIDIA"):
+		class = fabric.PCIGPU
+	default:
+		class = fabric.PCIOther
+	}
+	return address, class, true
+}
+
+func openLspci(s *scan, l line) section {
+	_, class, isHeading := parseFunction(l)
+	selected, isSelected := fabric.PCIAddress(""), false
+	if s.Program() == "lspci" && strings.HasPrefix(l.key, "Lnk") || l.key == "ACSCtl" {
+		selected, isSelected = fabric.ParsePCIAddress(s.After("-s", "-vs", "-vvs", "-vvvs"))
+	}
+	if (!isHeading || class == fabric.PCIOther) && !isSelected && l.key != "ACSCtl" {
+		return nil
+	}
+	p := &lspci{s: s, seen: map[string]bool{}, bridges: map[string]fabric.Fact[fabric.PCIAddress]{}}
+	if isSelected {
+		p.address, p.function = selected, s.Device.PCI.At(string(selected))
+	}
+	return p
+}
+
+func (p *lspci) take(l line) bool {
+	s := p.s
+	if address, class, ok := parseFunction(l); ok {
+		p.address, p.function = address, new(fabric.PCIFunction)
+		clear(p.seen)
+		if class != fabric.PCIOther {
+			p.function, p.kept = s.Device.PCI.At(string(address)), append(p.kept, address)
+			p.function.Class.Set(class, s.at(l))
+		}
+		return true
+	}
+	if l.key == "ACSCtl" && p.function == nil { // `lspci -vv | grep ACSCtl` names no bridge
+		return s.need(l, p.acs(s.Device.PCI.At(fabric.Unnamed(fmt.Sprintf("%s:%d", s.Stem(), l.Number))), l))
+	}
+	if p.function == nil || p.seen[l.key] {
+		return p.seen[l.key]
+	}
+	switch f := p.function; l.key {
+	case "Capabilities":
+		p.capability(l)
+		return true
+	case "Bus":
+		if m := secondaryBus.FindStringSubmatch(l.value); m != nil && m[1] != "00" {
+			p.bridges[string(p.address[:len("0000:")])+m[1]] = fabric.Known(p.address, s.at(l))
+		}
+	case "NUMA node":
+		setNumber(&f.NUMA, l.value, s.at(l))
+	case "LnkCap":
+		s.need(l, p.link(&f.MaxSpeed, &f.MaxWidth, l))
+	case "LnkSta":
+		s.need(l, p.link(&f.Speed, &f.Width, l))
+	case "ACSCtl":
+		s.need(l, p.acs(f, l))
+	default:
+		return false
+	}
+	p.seen[l.key] = true
+	return true
+}
+
+func (p *lspci) capability(l line) {
+	switch root := strings.Contains(l.value, " Root Port"); {
+	case strings.Contains(l.value, "<access denied>") && !p.denied:
+		p.denied = true
+		p.s.Problem(fabric.Denied, l.Line, "lspci shows links and ACS only to root")
+	case root || strings.Contains(l.value, "stream Port"):
+		p.function.RootPort.Set(root, p.s.at(l))
+	}
+}
+
+func (p *lspci) link(speed *fabric.Fact[float64], width *fabric.Fact[int], l line) bool {
+	m := linkValues.FindStringSubmatch(l.value)
+	if m != nil && kernelfs.LinkWidth(width, m[2], p.s.at(l)) { // an empty slot has width 0 and the lowest speed
+		kernelfs.LinkSpeed(speed, m[1], p.s.at(l))
+	}
+	return m != nil
+}
+
+// acs applies the kernel's own test: any of these three sends peer-to-peer traffic upstream.
+func (p *lspci) acs(f *fabric.PCIFunction, l line) bool {
+	redirects := strings.Contains(l.value, "Redir+") || strings.Contains(l.value, "EgressCtrl+")
+	if !redirects && !strings.Contains(l.value, "EgressCtrl-") {
+		return false
+	}
+	f.Redirects.Set(redirects, p.s.at(l))
+	return true
+}
+
+func (p *lspci) end() {
+	for _, address := range p.kept {
+		if bridge, found := p.bridges[string(address[:len("0000:00")])]; found && bridge.Value != address {
+			p.s.Device.PCI.At(string(address)).Parent = bridge
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package intake
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"time"
+
+	"rocectl/internal/model/fabric"
+)
+
+var errUnknown = errors.New("nothing in it is output that rocectl reads, such as show_gids, mlnx_qos, ethtool -S, an NCCL log or a switch config")
+
+// file is one file or archive member, and what has been read from it.
+type file struct {
+	location
+	archive string // the folder that its archive stands for, if it is in one
+	given   string // the name of its device, if the caller knows it
+	err     error  // why it was not read, or not to its end
+
+	understood   int // blocks
+	observations []*observation
+	byScope      map[identity]*observation
+	evidence     fabric.Evidence // what belongs to no observation
+	whole        bool            // a snapshot or capture, whose devices have their names
+
+	cutLine     int // the last line, if it has no ending
+	step        int
+	slept       time.Duration
+	copied      int   // lines repeated for the hosts of a folded list
+	over        error // what stops the reading and discards it: a limit on framing, or a bug
+	unreachable map[string]bool
+}
+
+// identity tells the devices of one file apart.
+type identity struct {
+	name string // from framing or a prompt
+	pod  bool
+	rank string // stands in for the name, for a task that a launcher only numbered
+}
+
+// observation is what one file says of one device.
+type observation struct {
+	identity
+	device     *fabric.Device
+	understood bool
+	prompted   bool // a prompt gave its name
+	boots      int  // different boot ids seen
+	benchmarks []*fabric.Benchmark
+	problems   []*fabric.Problem
+	clock
+}
+
+func refused(at location, err error) []*file { return []*file{{location: at, err: withoutPath(err)}} }
+
+func (f *file) observe(id identity) *observation {
+	o := f.byScope[id]
+	if o == nil {
+		o = &observation{identity: id, device: &fabric.Device{Name: id.name, Kind: fabric.Host}}
+		if id.pod {
+			o.device.Kind = fabric.Pod
+		}
+		f.byScope[id], f.observations = o, append(f.observations, o)
+	}
+	return o
+}
+
+func (f *file) readText(t text) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			f.over = fmt.Errorf("%w: %v", errFault, fault)
+		}
+		if f.over != nil {
+			f.understood, f.observations, f.evidence, f.err = 0, nil, fabric.Evidence{}, f.over
+		}
+	}()
+	lines, cut := t.lines()
+	if cut {
+		f.cutLine = lines[len(lines)-1].Number
+	}
+	if lines = trimBlank(lines); len(lines) == 0 {
+		f.err = cmp.Or(f.err, errEmpty)
+		return
+	}
+	f.source = printable(f.source)
+	f.byScope, f.unreachable = map[identity]*observation{}, map[string]bool{}
+	f.readTranscript(lines, scope{identity: identity{name: f.given}, framed: f.given != ""}, entry{})
+	for _, o := range f.observations {
+		o.spreadBoot()
+	}
+}
+
+var errFault = errors.New("a bug in rocectl stopped the reading of it")
+
+// readWhole reads a format that names its own devices.
+func (f *file) readWhole(read func(string, io.Reader) (*fabric.Evidence, error), r io.Reader) {
+	e, err := read(f.source, r)
+	if f.err, f.whole = err, true; e == nil {
+		return
+	}
+	if f.evidence = *e; !e.Empty() || len(e.Problems) > 0 {
+		f.understood++
+	}
+	if f.given != "" {
+		rename(e, f.given)
+	}
+}
+
+// rename gives a host's own snapshot the name that it was asked for by. Pods keep theirs, and follow it.
+func rename(e *fabric.Evidence, name string) {
+	former := map[string]bool{"": true}
+	for _, d := range e.Devices {
+		if d.Kind != fabric.Pod || len(e.Devices) == 1 {
+			if d.Name != name && d.Name != "" {
+				d.Hostname = d.Hostname.Or(fabric.Known(d.Name, &fabric.Origin{Source: name}))
+			}
+			former[d.Name], d.Name = true, name
+		}
+	}
+	for _, d := range e.Devices {
+		if d.Node.Has() && former[d.Node.Value] {
+			d.Node.Value = name
+		}
+	}
+	for _, b := range e.Benchmarks {
+		if former[b.Device] {
+			b.Device = name
+		}
+	}
+	for _, p := range e.Problems {
+		if former[p.Device] {
+			p.Device = name
+		}
+	}
+}
+
+// spreadBoot gives the boot id to samples that were taken before it was printed.
+func (o *observation) spreadBoot() {
+	if o.boots != 1 {
+		return
+	}
+	spread := func(samples []fabric.Sample) {
+		for i := range samples {
+			samples[i].Boot = o.device.Boot.Value
+		}
+	}
+	for _, i := range o.device.Interfaces {
+		spread(i.Samples)
+	}
+	for _, r := range o.device.RDMA {
+		spread(r.Samples)
+	}
+}
+
+// hasFacts reports whether the device is more than a name, as it is not when a log on it spoke only of other hosts.
+func (o *observation) hasFacts() bool {
+	d := o.device
+	bare := &fabric.Device{Name: d.Name, Kind: d.Kind, At: d.At, Hostname: d.Hostname, Boot: d.Boot}
+	return o.understood && !reflect.DeepEqual(d, bare)
+}
+
+func (f *file) whyUnread() error {
+	if f.err == nil && len(f.evidence.Problems) > 0 {
+		first := f.evidence.Problems[0]
+		return fmt.Errorf("line %d: %s", first.Origin.Line, first.Message)
+	}
+	return cmp.Or(f.err, errUnknown)
+}
+
+func (f *file) result() *fabric.Evidence {
+	at := &fabric.Origin{Source: printable(f.source)}
+	e := new(fabric.Evidence)
+	if f.understood == 0 && (f.err != nil || len(f.evidence.Problems) == 0) {
+		e.Problems = []*fabric.Problem{{Kind: fabric.Unread, Message: f.whyUnread().Error(), Origin: at}}
+		if errors.Is(f.err, errCutArchive) { // whole devices may be lost with it
+			e.Problems[0].Kind = fabric.Missing
+		}
+		return e
+	}
+	for _, o := range f.observations {
+		if o.hasFacts() {
+			e.Devices = append(e.Devices, o.device)
+		}
+	}
+	e.Add(&f.evidence)
+	if f.err != nil {
+		e.Problems = append(e.Problems, &fabric.Problem{Kind: fabric.Damaged, Message: f.err.Error(), Origin: at})
+	}
+	return e
+}

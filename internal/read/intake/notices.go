@@ -1,0 +1,96 @@
+package intake
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/block"
+)
+
+// sshFailed is the status with which ssh reports a failure of its own.
+const sshFailed = 255
+
+var (
+	shellNotice = regexp.MustCompile(`^(?:pdsh@[\w.-]+|clush): ([\w.,\[\]-]+)(?: \(\d+\))?: (.*)`)
+	exitCode    = regexp.MustCompile(`exited with exit code (\d+)`)
+)
+
+// takeNotices removes what pdsh, clush and ssh said for themselves. It returns the hosts' exit statuses.
+func (f *file) takeNotices(lines []block.Line) (kept []block.Line, statuses map[string]int) {
+	for i, l := range lines {
+		list, message := notice(unindented(l.Text))
+		if list == "" {
+			if statuses != nil {
+				kept = append(kept, l)
+			}
+			continue
+		}
+		if statuses == nil {
+			kept, statuses = lines[:i:i], map[string]int{}
+		}
+		status := sshFailed
+		if m := exitCode.FindStringSubmatch(message); m != nil {
+			status, _ = strconv.Atoi(m[1]) // too many digits give the largest int, which is a failure too
+		}
+		if strings.HasPrefix(message, hostKeyAdded) {
+			continue
+		}
+		if len(f.unreachable)+len(statuses) > 2*maxHosts {
+			f.over = errManyHosts
+		}
+		for _, host := range f.expand(list) {
+			if statuses[host] = status; status == sshFailed {
+				f.noteUnreachable(host, message, l)
+			}
+		}
+	}
+	if statuses == nil {
+		return lines, nil
+	}
+	return trimBlank(kept), statuses
+}
+
+const hostKeyAdded = "Warning: Permanently added"
+
+func notice(text string) (hosts, message string) {
+	if hasAnyPrefix(text, "pdsh@", "clush: ") {
+		if m := shellNotice.FindStringSubmatch(text); m != nil {
+			return m[1], m[2]
+		}
+	}
+	if label, rest, found := cutLabel(text); found && len(rest) > 20 && (isSSHError(rest) || strings.HasPrefix(rest, hostKeyAdded)) && hostList.MatchString(label) {
+		return label, rest
+	}
+	return "", ""
+}
+
+func isSSHError(text string) bool {
+	return hasAnyPrefix(text, "ssh: connect to host", "ssh: Could not resolve", "Host key verification failed",
+		"kex_exchange_identification:", "ssh_exchange_identification:", "Connection timed out during banner") ||
+		strings.Contains(text, "Permission denied (")
+}
+
+// sshFailure reports, and records, that a host's output is only ssh's complaint.
+func (f *file) sshFailure(o *observation, lines []block.Line) bool {
+	if len(lines) == 0 || !isSSHError(lines[len(lines)-1].Text) {
+		return false
+	}
+	last, known := lines[len(lines)-1], len(f.evidence.Problems)
+	f.noteUnreachable(o.name, last.Text, last)
+	o.problems = append(o.problems, f.evidence.Problems[known:]...)
+	return true
+}
+
+func (f *file) noteUnreachable(host, message string, l block.Line) {
+	if f.unreachable[host] {
+		return
+	}
+	f.unreachable[host] = true
+	f.understood++
+	b := block.Block{Source: f.source}
+	f.evidence.Problems = append(f.evidence.Problems, &fabric.Problem{
+		Kind: fabric.Unreachable, Device: host, Message: b.Origin(block.Line{Text: message}).Text, Origin: b.Origin(l),
+	})
+}

@@ -1,0 +1,197 @@
+// Package intake turns evidence, as people save it, into observations. It unpacks files, takes off the
+// framing of parallel shells and job launchers, cuts transcripts at their prompts, hands each command's
+// output to the readers, and decides which device it came from.
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"rocectl/internal/model/fabric"
+)
+
+const stdinName = "stdin"
+
+// Paths reads files, folders and archives; "-" is stdin. A file that is not understood becomes an Unread
+// problem, but an argument in which nothing is understood is an error. The result's order is that of the names.
+func Paths(ctx context.Context, paths []string, stdin io.Reader) (*fabric.Evidence, error) {
+	l := newLoader(ctx)
+	top := commonFolder(paths)
+	var args []*argument
+	var errs []error
+	for i, name := range paths {
+		if slices.Contains(paths[:i], name) {
+			continue
+		}
+		arg, err := l.addPath(name, top, stdin)
+		args, errs = append(args, arg), append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		_ = l.workers.Wait() // errors stay with their files
+		return nil, err
+	}
+	return l.finish(args...)
+}
+
+// FS reads fsys as Paths reads a folder called label.
+func FS(ctx context.Context, fsys fs.FS, label string) (*fabric.Evidence, error) {
+	l := newLoader(ctx)
+	arg := &argument{name: label, folder: path.Base(label)}
+	l.addFolder(arg, fsys, "")
+	return l.finish(arg)
+}
+
+// Stream reads one device's transcript or snapshot. The device keeps the given name, whatever it calls itself.
+func Stream(source, device string, r io.Reader) (*fabric.Evidence, error) {
+	l := newLoader(context.Background())
+	l.device = device
+	arg := &argument{name: source, folder: device}
+	l.addStream(arg, location{source, device}, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })
+	return l.finish(arg)
+}
+
+// loader reads files on every core.
+type loader struct {
+	ctx     context.Context
+	workers errgroup.Group
+	device  string // the name of everything read, if that is given
+}
+
+func newLoader(ctx context.Context) *loader {
+	l := &loader{ctx: ctx}
+	l.workers.SetLimit(runtime.GOMAXPROCS(0))
+	return l
+}
+
+// argument is one thing that the user named.
+type argument struct {
+	name   string
+	folder string     // the name of the evidence folder: the argument's own, or that of the folder it is in
+	found  []*[]*file // a list for each file on disk, which a worker fills in
+}
+
+func (l *loader) addPath(name, top string, stdin io.Reader) (*argument, error) {
+	if name == "-" {
+		arg := &argument{name: "standard input", folder: stdinName}
+		l.addStream(arg, location{stdinName, stdinName}, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+		return arg, nil
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, withoutPath(err))
+	}
+	full := absolute(name)
+	brief := strings.TrimPrefix(strings.TrimPrefix(full, top), "/")
+	if info.IsDir() {
+		arg := &argument{name: name, folder: path.Base(full)}
+		l.addFolder(arg, os.DirFS(name), brief)
+		return arg, nil
+	}
+	arg := &argument{name: name, folder: path.Base(path.Dir(full))}
+	at := location{brief, path.Base(full)}
+	if !info.Mode().IsRegular() { // as the shell's <(command): /dev/fd/63
+		at.path = "pipe-" + at.path
+	}
+	l.addStream(arg, at, func() (io.ReadCloser, error) { return os.Open(name) })
+	return arg, nil
+}
+
+func absolute(name string) string {
+	full, err := filepath.Abs(name)
+	if err != nil {
+		return filepath.Clean(name)
+	}
+	return full
+}
+
+// commonFolder returns the deepest folder that holds, or is, every argument. Origins are relative to it.
+func commonFolder(paths []string) string {
+	top := ""
+	for _, name := range paths {
+		if name == "-" {
+			continue
+		}
+		folder := absolute(name)
+		if info, err := os.Stat(name); err != nil || !info.IsDir() {
+			folder = path.Dir(folder)
+		}
+		top = cmp.Or(top, folder)
+		for top != path.Dir(top) && !strings.HasPrefix(folder+"/", top+"/") {
+			top = path.Dir(top)
+		}
+	}
+	return top
+}
+
+func (l *loader) addStream(arg *argument, at location, open func() (io.ReadCloser, error)) {
+	files := new([]*file)
+	arg.found = append(arg.found, files)
+	l.workers.Go(func() error {
+		r, err := open()
+		if err != nil {
+			*files = refused(at, err)
+			return nil // an error costs only its own file
+		}
+		defer r.Close()
+		*files = l.unpack(at, r)
+		return nil
+	})
+}
+
+func (l *loader) finish(args ...*argument) (*fabric.Evidence, error) {
+	_ = l.workers.Wait() // errors stay with their files
+	if err := l.ctx.Err(); err != nil {
+		return nil, err
+	}
+	all := new(fabric.Evidence)
+	var errs []error
+	for _, arg := range args {
+		var files []*file
+		for _, found := range arg.found {
+			files = append(files, *found...)
+		}
+		if !slices.ContainsFunc(files, func(f *file) bool { return f.understood > 0 }) {
+			errs = append(errs, arg.nothingUnderstood(files))
+		}
+		nameDevices(files, arg.folder)
+		for _, f := range files {
+			all.Add(f.result())
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func (a *argument) nothingUnderstood(files []*file) error {
+	switch {
+	case len(files) == 0:
+		return fmt.Errorf("%s: it is empty: there are no files in it", a.name)
+	case len(files) > 1:
+		return fmt.Errorf("%s: none of its %d files was understood; the first, %s: %w", a.name, len(files), files[0].source, files[0].whyUnread())
+	case strings.HasSuffix(absolute(a.name), files[0].source) || files[0].source == stdinName:
+		return fmt.Errorf("%s: %w", a.name, files[0].whyUnread())
+	}
+	return fmt.Errorf("%s: %s: %w", a.name, files[0].source, files[0].whyUnread())
+}
+
+// withoutPath drops the operation and path from a file system error, as the message names the file already.
+func withoutPath(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}

@@ -1,0 +1,185 @@
+package intake
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"rocectl/internal/read/block"
+)
+
+// text is a file's content, in pieces that end where lines do.
+type text struct {
+	pieces []string
+	count  int // of lines, roughly
+}
+
+// loadText reads r within the limits. If r itself fails, as a truncated gzip file does, it returns what came before.
+func loadText(r io.Reader) (text, error) {
+	var t text
+	size := 0
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 16<<10), maxLine)
+	searched := 0
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := len(data)
+		if !atEOF {
+			end = searched + bytes.LastIndexByte(data[searched:], '\n') + 1
+		}
+		if end == 0 || !atEOF && end == searched {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return end, data[:end], nil
+	})
+	for scanner.Scan() {
+		piece := scanner.Text()
+		t.pieces = append(t.pieces, piece)
+		if t.count += max(strings.Count(piece, "\n"), strings.Count(piece, "\r")); t.count > maxLines {
+			return text{}, errManyLines
+		}
+		if size += len(piece); size > maxText {
+			return text{}, errTooLarge
+		}
+	}
+	switch err := scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return text{}, errLongLine
+	case errors.Is(err, errExpansion):
+		return text{}, err
+	case err != nil:
+		return t, fmt.Errorf("it cannot be read past line %d: %w", t.count, withoutPath(err))
+	}
+	return t, nil
+}
+
+// lines returns the text as a terminal would show it, and whether its last line lacks an ending.
+func (t text) lines() (lines []block.Line, cut bool) {
+	lines = make([]block.Line, 0, t.count+1)
+	number := 0
+	for _, piece := range t.pieces {
+		for raw := range strings.Lines(piece) {
+			number++
+			if line := withoutEnding(raw); isPlain(line) {
+				lines = append(lines, block.Line{Number: number, Text: line})
+			} else {
+				for _, shown := range rendered(line) {
+					lines = append(lines, block.Line{Number: number, Text: shown})
+				}
+			}
+		}
+		cut = !strings.ContainsAny(piece[len(piece)-1:], "\n\r\x00")
+	}
+	if number == 1 { // the lines end in bare carriage returns
+		for i := range lines {
+			lines[i].Number = i + 1
+		}
+	}
+	return lines, cut
+}
+
+// withoutEnding is strings.TrimRight, which would build its set of characters anew for each of a fleet's million lines.
+func withoutEnding(line string) string {
+	for end := len(line); end > 0; end-- {
+		if c := line[end-1]; c != '\n' && c != '\r' && c != ' ' && c != '\t' {
+			return line[:end]
+		}
+	}
+	return ""
+}
+
+func isPlain(line string) bool {
+	for i := range len(line) {
+		if c := line[i]; c > '~' || c < ' ' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// rendered removes escapes and odd spaces. What a carriage return would overwrite stays, as a line of its own,
+// because a log line often follows a progress bar that way; so does a prompt that follows a last NUL.
+func rendered(line string) []string {
+	if i := strings.LastIndexByte(line, 0); i >= 0 {
+		line = line[:i+1] + "\r" + line[i+1:]
+	}
+	var shown []string
+	for part := range strings.SplitSeq(line, "\r") {
+		if strings.Contains(part, "\x1b") {
+			part = ansi.Strip(part)
+		}
+		var kept []rune
+		for _, r := range part {
+			switch {
+			case r == '\b':
+				kept = kept[:max(len(kept)-1, 0)]
+			case r == '\t' || r == 0:
+				kept = append(kept, r)
+			case unicode.Is(unicode.Zs, r):
+				kept = append(kept, ' ')
+			case !unicode.In(r, unicode.Cc, unicode.Cf):
+				kept = append(kept, r)
+			}
+		}
+		if part = strings.TrimRight(string(kept), " \t"); part != "" && strings.TrimSpace(part) != "--More--" {
+			shown = append(shown, part)
+		}
+	}
+	if shown == nil {
+		return []string{""}
+	}
+	return shown
+}
+
+// printable replaces the characters of a name that a terminal would act on.
+func printable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, name)
+}
+
+func trimBlank(lines []block.Line) []block.Line {
+	for len(lines) > 0 && lines[0].Text == "" {
+		lines = lines[1:]
+	}
+	for len(lines) > 0 && lines[len(lines)-1].Text == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+func unindented(text string) string {
+	i := 0
+	for i < len(text) && (text[i] == ' ' || text[i] == '\t') {
+		i++
+	}
+	return text[i:]
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// set returns the words of a list, for looking up.
+func set(words string) map[string]bool {
+	members := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		members[word] = true
+	}
+	return members
+}

@@ -1,0 +1,232 @@
+package joblog
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/block"
+)
+
+// variable is one assignment.
+type variable struct {
+	name, value string
+	line        block.Line
+}
+
+// origin quotes the assignment alone, as the rest of its line may hold a secret.
+func (v variable) origin(b *block.Block, basis fabric.Basis) *fabric.Origin {
+	return b.OriginAs(basis, block.Line{Number: v.line.Number, Text: v.name + "=" + v.value})
+}
+
+func (v variable) store(b *block.Block, p *fabric.Process, basis fabric.Basis) {
+	v.value = fabric.HideSecret(v.value)
+	p.Env.Set(strings.Clone(v.name), strings.Clone(v.value), v.origin(b, basis))
+}
+
+func isVariableName(name string) bool {
+	return name != "" && !isNumber(name[:1]) && !strings.ContainsFunc(name, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
+	})
+}
+
+func readEnvironment(b *block.Block) bool {
+	if isConfFile(b) {
+		return readConfFile(b)
+	}
+	if readCommand(b) {
+		return true
+	}
+	vars := listedVariables(b)
+	isDump := listsEnvironment(b) || looksWhole(b, vars)
+	if !isDump {
+		return readScript(b)
+	}
+	if len(vars) == 0 && (len(b.Lines) > 0 || !keepsNCCL.MatchString(b.Prompt.Text)) {
+		return false
+	}
+	p := shellOf(b)
+	if !b.Cut && (!b.Filtered || keepsNCCL.MatchString(b.Prompt.Text)) {
+		at := &fabric.Origin{Source: b.Source, Line: b.Prompt.Number, Text: strings.Join(b.Command, " ")}
+		if at.Line == 0 && len(vars) > 0 {
+			at.Line = vars[0].line.Number
+		}
+		p.Env = nil
+		p.EnvListed.Set(true, at)
+	}
+	storeListed(b, p, vars)
+	return true
+}
+
+// keepsNCCL matches a command line whose only filter lets every NCCL variable through.
+var keepsNCCL = regexp.MustCompile(`^[^|]*(?:\| *(?:sort|tr|strings)\b[^|]*)*\| *e?grep (?:(?:-[EeF] +)?['"]?(?:[\w^]+\|)*\^?NCCL|-E?iE? +['"]?(?:[\w^]+\|)*\^?(?i:nccl))_?(?:\|[\w^]+)*['"]* *(?:\| *sort['"]?)?$`)
+
+func storeListed(b *block.Block, p *fabric.Process, vars []variable) {
+	for _, v := range vars {
+		if fabric.JobVariable(v.name) && !b.Suspect(v.line) {
+			v.store(b, p, fabric.State)
+		}
+	}
+	isJob := len(p.Env) > 0 || p != b.Device.Processes[fabric.Shell]
+	for _, v := range vars {
+		if (v.name == "SLURM_JOB_ID" || v.name == "SLURM_JOBID") && isNumber(v.value) && !b.Suspect(v.line) && isJob {
+			p.Job.Set(strings.Clone(v.value), v.origin(b, fabric.State))
+		}
+	}
+}
+
+func listsEnvironment(b *block.Block) bool {
+	switch b.Program() {
+	case "env", "printenv", "export", "declare":
+		return !slices.ContainsFunc(b.Command[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	}
+	return slices.ContainsFunc(b.Command, func(word string) bool { return strings.HasSuffix(word, "/environ") })
+}
+
+// looksWhole reports whether variables with no command to go by are a whole environment, not a script's few.
+func looksWhole(b *block.Block, vars []variable) bool {
+	hasPath, hasLogin := false, false
+	for _, v := range vars {
+		hasPath = hasPath || v.name == "PATH" && !strings.Contains(v.value, "$")
+		hasLogin = hasLogin || slices.Contains([]string{"HOME", "PWD", "SHLVL", "HOSTNAME", "SHELL"}, v.name)
+	}
+	return hasPath && hasLogin && !strings.HasPrefix(b.Lines[0].Text, "#!")
+}
+
+// listedVariables reads the lines of env, export -p and /proc/PID/environ.
+func listedVariables(b *block.Block) []variable {
+	var vars []variable
+	inFunction := false
+	for _, l := range b.Lines {
+		if inFunction {
+			inFunction = strings.TrimSpace(l.Text) != "}"
+			continue
+		}
+		if !strings.Contains(l.Text, "=") {
+			continue
+		}
+		for text := range strings.SplitSeq(strings.TrimSpace(l.Text), "\x00") {
+			bare := strings.TrimPrefix(strings.TrimPrefix(text, "declare -x "), "export ")
+			name, value, assigns := strings.Cut(bare, "=")
+			inFunction = strings.HasPrefix(name, "BASH_FUNC_") && !strings.HasSuffix(value, "}")
+			if bare != text {
+				value = unquoted(value)
+			}
+			if assigns && isVariableName(name) {
+				vars = append(vars, variable{name, value, l})
+			}
+		}
+	}
+	return vars
+}
+
+func unquoted(value string) string {
+	if len(value) >= 2 && (value[0] == '"' || value[0] == '\'') && value[len(value)-1] == value[0] {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
+
+// readCommand reads the variables that a command itself sets, removes or asks for. Its output may hold more.
+func readCommand(b *block.Block) bool {
+	if len(b.Command) < 2 {
+		return false
+	}
+	understood := false
+	for i, word := range b.Command[1:] {
+		name, value, assigns := strings.Cut(word, "=")
+		switch program := b.Program(); {
+		case !strings.HasPrefix(name, "NCCL_") || !fabric.JobVariable(name):
+			continue
+		case program == "unset" || program == "export" && strings.Contains(value, "$"):
+			delete(b.Device.Processes.Find(fabric.Shell).Env, name)
+			continue
+		case assigns && (program == "export" || b.Command[i] == "-x"):
+			variable{name, value, b.Prompt}.store(b, shellOf(b), fabric.State)
+		case program == "printenv" && len(b.Command) == 2 && len(b.Lines) == 1 && b.Whole():
+			variable{name, strings.TrimSpace(b.Lines[0].Text), b.Lines[0]}.store(b, shellOf(b), fabric.State)
+		default:
+			continue
+		}
+		understood = true
+	}
+	return understood
+}
+
+var (
+	// setsVariables matches the start of a script's line that may assign, as prose and log lines do not.
+	setsVariables = regexp.MustCompile(`^(?:[A-Za-z_]\w*=|(?:export|declare -x|env|ENV|-x|-e|--env|-genv|(?:\S*/)?(?:mpirun|mpiexec|srun|docker))\s)`)
+	scriptedValue = regexp.MustCompile(`(?:^|[\s,])(NCCL_\w+)=("[^"]*"|'[^']*'|[^\s;]*)`)
+)
+
+// readScript reads job scripts, and the output of grep NCCL. A value that the shell would compute, or that
+// the script's branches disagree on, stays unknown.
+func readScript(b *block.Block) bool {
+	vars := map[string]variable{}
+	unknown := map[string]bool{}
+	for _, l := range b.Lines {
+		if !strings.Contains(l.Text, "NCCL_") {
+			continue
+		}
+		for text := range strings.SplitSeq(strings.TrimSpace(l.Text), "\x00") {
+			text, _, _ = strings.Cut(text, " #")
+			if name, unsets := strings.CutPrefix(text, "unset "); unsets {
+				delete(vars, name)
+			}
+			if !setsVariables.MatchString(text) {
+				continue
+			}
+			for _, m := range scriptedValue.FindAllStringSubmatch(text, -1) {
+				v := variable{m[1], unquoted(m[2]), l}
+				earlier, repeated := vars[v.name]
+				inBranch := repeated && earlier.value != v.value && l.Text[0] <= ' ' && b.Lines[0].Text != "" && b.Lines[0].Text[0] > ' '
+				vars[v.name], unknown[v.name] = v, inBranch || strings.ContainsAny(v.value, "$`\"'") || b.Suspect(l)
+			}
+		}
+	}
+	understood := false
+	for name, v := range vars {
+		if fabric.JobVariable(name) && !unknown[name] {
+			v.store(b, shellOf(b), fabric.Config)
+			understood = true
+		}
+	}
+	return understood
+}
+
+func isConfFile(b *block.Block) bool {
+	isConf := func(name string) bool { return strings.Contains(path.Base(name), "nccl.conf") }
+	if b.Command == nil {
+		return isConf(b.Source)
+	}
+	return (b.Program() == "cat" || b.Program() == "grep") && slices.ContainsFunc(b.Command[1:], isConf)
+}
+
+// readConfFile follows setEnvFile in NCCL's param.cc: a name runs from column one to the first "=",
+// quotes and comments after it are part of the value, and the first definition wins.
+func readConfFile(b *block.Block) bool {
+	if len(b.Lines) > 0 && !slices.ContainsFunc(b.Lines, func(l block.Line) bool { return strings.Contains(l.Text, "NCCL_") }) {
+		return false
+	}
+	p := b.Device.Processes.At(fabric.ConfFile)
+	// NCCL reads the user's file before /etc/nccl.conf, whichever was shown first.
+	outranked := strings.Contains(b.Prompt.Text, "/etc/") && p.EnvListed.Has() && !strings.Contains(p.EnvListed.Origin.Text, "/etc/")
+	seen := map[string]bool{}
+	for _, l := range b.Lines {
+		name, value, assigns := strings.Cut(l.Text, "=")
+		switch {
+		case !assigns || strings.HasPrefix(strings.TrimSpace(name), "#") || !strings.Contains(name, "NCCL_"):
+		case !isVariableName(name):
+			b.Problem(fabric.Skipped, l, `NCCL ignores this line: nccl.conf takes NAME=value from column one, with no "export" and no spaces`)
+		case fabric.JobVariable(name) && !seen[name] && !b.Suspect(l) && (!outranked || !p.Env[name].Has()):
+			variable{name, value, l}.store(b, p, fabric.Config)
+		}
+		seen[name] = true
+	}
+	if b.Whole() && !outranked {
+		p.EnvListed.Set(true, &fabric.Origin{Source: b.Source, Line: b.Prompt.Number, Text: strings.Join(b.Command, " "), Basis: fabric.Config})
+	}
+	return true
+}

@@ -1,0 +1,262 @@
+package joblog
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/block"
+)
+
+// maxEventsOfKind bounds the different events of one kind that a process keeps; later ones count towards its last.
+const maxEventsOfKind = 128
+
+// eventKey is equal for events that differ only in their line.
+type eventKey struct {
+	fabric.Event
+	device, gidIndex int // one more than the event's, or 0
+}
+
+func (r *rank) add(e fabric.Event, l block.Line) {
+	key := eventKey{Event: e}
+	if key.Device, key.GIDIndex = nil, nil; e.Device != nil {
+		key.device = *e.Device + 1
+	}
+	if e.GIDIndex != nil {
+		key.gidIndex = *e.GIDIndex + 1
+	}
+	at, seen := r.events[key]
+	if !seen && r.kinds[e.Kind] >= maxEventsOfKind {
+		for at, seen = len(r.Events)-1, true; r.Events[at].Kind != e.Kind; {
+			at--
+		}
+	}
+	if seen {
+		r.Events[at].Count++
+		return
+	}
+	if r.events == nil {
+		r.events, r.kinds = map[eventKey]int{}, map[fabric.EventKind]int{}
+	}
+	e.Count, e.Port, e.Origin = 1, strings.Clone(e.Port), r.log.b.Origin(l)
+	r.kinds[e.Kind]++
+	r.events[key], r.Events = len(r.Events), append(r.Events, e)
+}
+
+// readEvent reads the messages that say what happened.
+func (r *rank) readEvent(m message) {
+	if _, via, crosses := strings.Cut(m.text, " via NET/"); crosses {
+		r.readChannel(via, m)
+		return
+	}
+	if m.suspect { // its last word may be part of one
+		m.text = m.text[:strings.LastIndexByte(m.text, ' ')+1]
+	}
+	var e fabric.Event
+	switch text := m.text; {
+	case strings.Contains(text, "Got completion "):
+		e = completion(text)
+	case strings.Contains(text, "Call to ibv_"):
+		e = failedCall(text)
+	case strings.Contains(text, "GPU Direct RDMA "):
+		e = gpuDirect(text)
+	case strings.HasPrefix(text, "NET/IB") && strings.Contains(text, " qpn "):
+		e = r.queuePair(text)
+	default:
+		e = simpleEvent(m)
+	}
+	if e.Kind != "" {
+		r.add(e, m.line)
+	}
+}
+
+// readChannel reads what follows "via NET/": IB/2, IB/2(5)/GDRDMA, Socket/0.
+func (r *rank) readChannel(via string, m message) {
+	network, rest, whole := strings.Cut(via, "/")
+	if !whole {
+		return
+	}
+	if !r.carrier.Has() {
+		r.carrier.Set(strings.Clone(network), r.log.b.Origin(m.line))
+	}
+	e := fabric.Event{Kind: fabric.EventChannel}
+	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+	if strings.HasPrefix(network, "IB") && digits != "" && (digits != rest || !m.suspect) {
+		index := number(digits)
+		if index < len(r.netDevices) {
+			index = r.netDevices[index]
+			e.Port = r.Ports.Value[index]
+		}
+		if e.Port != "" || !r.Ports.Has() { // past the list is a fusion of several devices
+			e.Device = &index
+		}
+	}
+	r.add(e, m.line)
+	if strings.Contains(rest, "/GDRDMA") {
+		r.add(fabric.Event{Kind: fabric.EventGDR, Port: e.Port}, m.line)
+	}
+}
+
+var (
+	completionStatus = regexp.MustCompile(`with (?:error |status=(?:\w+\()?)(\d+)[,) ]`)
+	vendorError      = regexp.MustCompile(`vendor[ _]err[ =](\d+)`)
+	peerAddress      = regexp.MustCompile(`from peer ([0-9a-fA-F.:]+)[<%]`)
+	localGID         = regexp.MustCompile(`local ?G(?:id|ID) ([0-9a-fA-F.:]{2,})`)
+	remoteGID        = regexp.MustCompile(`remote ?G(?:ids?|ID) ?([0-9a-fA-F.:]{2,})`)
+	localGIDIndex    = regexp.MustCompile(`local GID index (\d+),`)
+	namedDevice      = regexp.MustCompile(`(?: hca |on dev |open device |NET/IB ?: |HCA \d+ ')([\w.-]+)(?::(\d+))?`)
+	hcaOfCompletion  = regexp.MustCompile(` hca ([\w.-]+)`)
+	errnoDigits      = regexp.MustCompile(`(?:failed with|errno) (\d+)\b`)
+	queuePairLine    = regexp.MustCompile(`(Ib|IB)?Dev (\d+) Port \d+ qpn \d+ mtu ([1-5]) (?:.*GID (\d+) \((\w+)/(\w+)\))?`)
+)
+
+func submatch(pattern *regexp.Regexp, text string) string {
+	if m := pattern.FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+func address(pattern *regexp.Regexp, text string) netip.Addr {
+	parsed, _ := netip.ParseAddr(submatch(pattern, text)) // the zero address is an unknown one
+	return parsed.Unmap()
+}
+
+func portIn(text string) string {
+	m := namedDevice.FindStringSubmatch(text)
+	switch {
+	case m == nil:
+		return ""
+	case m[2] == "":
+		return m[1]
+	}
+	return fabric.PortName(m[1], number(m[2]))
+}
+
+func completion(text string) fabric.Event {
+	status := submatch(completionStatus, text)
+	if status == "" {
+		return fabric.Event{Kind: fabric.EventError}
+	}
+	return fabric.Event{
+		Kind: fabric.EventCompletion, Status: number(status), Vendor: number(submatch(vendorError, text)), Port: submatch(hcaOfCompletion, text),
+		Peer: address(peerAddress, text), LocalGID: address(localGID, text), RemoteGID: address(remoteGID, text),
+	}
+}
+
+// errnos are Linux's numbers for the messages of strerror that verbs fail with.
+var errnos = []struct {
+	text   string
+	number int
+}{
+	{"Operation not permitted", 1}, {"No such file or directory", 2}, {"Input/output error", 5}, {"Resource temporarily unavailable", 11},
+	{"Cannot allocate memory", 12}, {"Permission denied", 13}, {"Bad address", 14}, {"No such device", 19}, {"Invalid argument", 22},
+	{"No space left on device", 28}, {"No data available", 61}, {"Protocol not supported", 93}, {"Operation not supported", 95},
+	{"Cannot assign requested address", 99}, {"Network is unreachable", 101}, {"Connection timed out", 110}, {"No route to host", 113},
+}
+
+func errnoIn(text string) int {
+	for _, errno := range errnos {
+		if strings.Contains(text, errno.text) {
+			return errno.number
+		}
+	}
+	return number(submatch(errnoDigits, text))
+}
+
+func failedCall(text string) fabric.Event {
+	_, call, _ := strings.Cut(text, "Call to ibv_")
+	switch {
+	case !strings.Contains(call, " failed") || strings.Contains(call, ", retrying "): // NCCL warns if the last try fails too
+		return fabric.Event{}
+	case strings.HasPrefix(call, "modify_qp"):
+		e := fabric.Event{
+			Kind: fabric.EventConnect, Errno: errnoIn(call), Port: portIn(call),
+			LocalGID: address(localGID, call), RemoteGID: address(remoteGID, call),
+		}
+		if digits := submatch(localGIDIndex, call); digits != "" {
+			e.GIDIndex = new(number(digits))
+		}
+		return e
+	case strings.HasPrefix(call, "reg_") || strings.HasPrefix(call, "create_"):
+		return fabric.Event{Kind: fabric.EventRegister, Errno: errnoIn(call)}
+	}
+	return fabric.Event{} // NCCL goes on without the device or feature, or says why it cannot
+}
+
+// gpuDirect ignores "Disabled for GPU", which NCCL says of every NIC that is far from a GPU.
+func gpuDirect(text string) fabric.Event {
+	_, state, _ := strings.Cut(text, "GPU Direct RDMA ")
+	switch {
+	case strings.HasPrefix(text, "NET/IB") && strings.HasPrefix(state, "Disabled for HCA"):
+		return fabric.Event{Kind: fabric.EventNoGDR, Port: portIn(state)}
+	case containsAny(state, "Enabled for", "enabled for"):
+		return fabric.Event{Kind: fabric.EventGDR, Port: portIn(state)}
+	}
+	return fabric.Event{}
+}
+
+func (r *rank) queuePair(text string) fabric.Event {
+	m := queuePairLine.FindStringSubmatch(text)
+	if m == nil {
+		return fabric.Event{}
+	}
+	index := number(m[2])
+	e := fabric.Event{Kind: fabric.EventQueuePair, Device: &index, MTU: roce.MTU(128 << number(m[3]))} // enum ibv_mtu
+	if index < len(r.Ports.Value) {
+		e.Port = r.Ports.Value[index]
+	}
+	// The two halves of the GID are printed as little-endian numbers.
+	prefix, errPrefix := strconv.ParseUint(m[5], 16, 64)
+	suffix, errSuffix := strconv.ParseUint(m[6], 16, 64)
+	if errPrefix == nil && errSuffix == nil {
+		gid := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, prefix), suffix)
+		e.GIDIndex, e.LocalGID = new(number(m[4])), netip.AddrFrom16([16]byte(gid)).Unmap()
+	}
+	return e
+}
+
+// fatal are parts of the warnings that end a job. NCCL survives many of its others.
+var fatal = []string{
+	"Cuda failure", "async fatal event", "Fatal error", "completed with error", "Mismatched NCCL version", "Duplicate GPU detected",
+	"Connection closed by remote", "Connection reset by peer", "Software caused connection abort", "exceeded error retry count",
+	"no socket interface found", "Error: network ", "Message truncated", "collective mismatch",
+}
+
+func simpleEvent(m message) fabric.Event {
+	switch text := m.text; {
+	case strings.HasPrefix(text, "Failed to open libibverbs"):
+		return fabric.Event{Kind: fabric.EventNoVerbs}
+	case strings.HasPrefix(text, "Connected all rings") && strings.HasSuffix(text, " GDR 1"):
+		return fabric.Event{Kind: fabric.EventGDR}
+	case strings.Contains(text, "Assigned ") && strings.Contains(text, "GDAKI"):
+		return fabric.Event{Kind: fabric.EventGPUQueues}
+	case !strings.HasPrefix(text, "NET/IB"):
+	case strings.Contains(text, "No device found"):
+		return fabric.Event{Kind: fabric.EventNoDevice}
+	case strings.Contains(text, "Unable to open device"):
+		return fabric.Event{Kind: fabric.EventOpenDevice, Port: portIn(text[len("NET/IB"):])}
+	case strings.Contains(text, "failed in ncclIbRoceGetVersionNum"):
+		return fabric.Event{Kind: fabric.EventGIDRead, Errno: errnoIn(text)}
+	case strings.Contains(text, "port error"):
+		return fabric.Event{Kind: fabric.EventPortDown, Port: asyncPort(text)}
+	case strings.Contains(text, "GID table change"):
+		return fabric.Event{Kind: fabric.EventGIDChange, Port: asyncPort(text)}
+	}
+	if m.warns && containsAny(m.text, fatal...) {
+		return fabric.Event{Kind: fabric.EventError}
+	}
+	return fabric.Event{}
+}
+
+// asyncPort returns the port before an asynchronous event, which old releases leave out.
+func asyncPort(text string) string {
+	if port := portIn(text); strings.Contains(port, "/") {
+		return port
+	}
+	return ""
+}

@@ -1,0 +1,282 @@
+package joblog
+
+import (
+	"cmp"
+	"math"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+	"rocectl/internal/read/block"
+)
+
+// gbpsPerMiB converts perftest's MB/sec, which counts 2^20 bytes.
+const gbpsPerMiB = 8 * float64(roce.MiB) / 1e9
+
+var (
+	perftestProgram = regexp.MustCompile(`^ib_((?:write|read|send|atomic)_(?:bw|lat))$`)
+	perftestTitle   = regexp.MustCompile(`(?i)^(?:"?test"?: *"?)?(?:RDMA_)?(write|read|send|atomic)\w*?[ _](?:\w+[ _])*?(Bidirectional[ _])?(BW|Latency)[ _]Test"?,?$`)
+	// A line of the head has up to two settings; --out_json writes one to a line, with underscores and few quotes.
+	perftestSetting = regexp.MustCompile(`\b(Device|Number.of.qps|Mtu|Link.type|GID.index|rdma_cm.QPs|TOS|MsgSize|BW_average|MsgRate|t_typical|t_avg)"?\s*:\s*"?([\w.-]+)(.?)`)
+	failedStatus    = regexp.MustCompile(`Failed status (\d+): wr_id \d+ syndrom 0x([0-9a-fA-F]+)`)
+	latencyHeading  = regexp.MustCompile(`t_\w+\[`)
+)
+
+// perftest is the runs of perftest in one block.
+type perftest struct {
+	b    *block.Block
+	runs []*fabric.Benchmark
+	// next gathers what comes before a run's title: standard error is not buffered, so a failure often does.
+	next   fabric.Benchmark
+	closed bool // the last run's table has ended
+
+	remote bool               // the next GID is the far end's
+	column int                // of the result in a row, or 0 before the heading
+	scale  float64            // to Gb/s, or 0 for latency
+	json   map[string]float64 // results so far
+}
+
+func readPerftest(b *block.Block) bool {
+	p := &perftest{b: b}
+	test := submatch(perftestProgram, b.Program())
+	for _, l := range b.Lines {
+		text := strings.TrimSpace(l.Text)
+		if m := title(text); m != nil {
+			p.begin(strings.ToLower(m[1]+"_"+strings.TrimSuffix(m[3], "ency")), l)
+			if m[2] != "" {
+				p.run().Test += "_bidirectional"
+			}
+		} else if strings.HasPrefix(text, "#bytes") {
+			p.readHeading(text, test, l)
+		} else if !p.readFailure(text, l) && p.runs != nil && !p.closed {
+			p.readLine(text, l)
+		}
+	}
+	if failed := p.next.Failure; p.runs == nil && (test != "" && (failed != nil || b.Status == TimedOut) || failed != nil && failed.Kind != fabric.FailedOther) {
+		p.begin(test, cmp.Or(b.Prompt, firstLine(b)))
+	}
+	for _, run := range p.runs {
+		p.readCommand(run)
+	}
+	if b.Status == TimedOut && p.runs != nil {
+		noteTimeout(b, p.runs[len(p.runs)-1])
+	}
+	b.Evidence.Benchmarks = append(b.Evidence.Benchmarks, p.runs...)
+	return p.runs != nil
+}
+
+func firstLine(b *block.Block) block.Line {
+	if len(b.Lines) == 0 {
+		return block.Line{}
+	}
+	return block.Line{Number: b.Lines[0].Number}
+}
+
+func title(text string) []string {
+	if !strings.HasSuffix(strings.TrimRight(text, `",`), "Test") {
+		return nil
+	}
+	return perftestTitle.FindStringSubmatch(text)
+}
+
+func (p *perftest) begin(test string, l block.Line) {
+	run := p.next
+	run.Tool, run.Test, run.At, run.Device, run.Origin = fabric.Perftest, test, p.b.At, p.b.Device.Name, p.b.Origin(l)
+	*p = perftest{b: p.b, runs: append(p.runs, &run), json: map[string]float64{}}
+}
+
+// run returns the run that a line belongs to.
+func (p *perftest) run() *fabric.Benchmark {
+	if p.runs == nil || p.closed {
+		return &p.next
+	}
+	return p.runs[len(p.runs)-1]
+}
+
+func (p *perftest) readHeading(text, test string, l block.Line) {
+	if !strings.Contains(text, "#iterations") {
+		return
+	}
+	if p.runs == nil || p.closed {
+		p.begin(test, l)
+	}
+	const firstResult = 2 // after #bytes and #iterations
+	switch {
+	case strings.Contains(text, "average[Gb/sec]"):
+		p.column, p.scale = firstResult+1, 1
+	case containsAny(text, "average[MB/sec]", "average[MiB/sec]"):
+		p.column, p.scale = firstResult+1, gbpsPerMiB
+	case strings.Contains(text, "t_"): // a run of fixed duration has only the mean
+		p.column, p.scale = firstResult+max(slices.Index(latencyHeading.FindAllString(text, -1), "t_typical["), 0), 0
+	}
+}
+
+// readFailure reads the lines that may come before a title.
+func (p *perftest) readFailure(text string, l block.Line) bool {
+	failure := fabric.BenchmarkFailure{Kind: fabric.FailedOther}
+	switch {
+	case len(text) < 14 || strings.IndexByte("FUCIacer", text[0]) < 0:
+		return false
+	case strings.HasPrefix(text, "allocated GPU buffer") || strings.HasPrefix(text, "cuMemAlloc"):
+		p.run().GPUMemory = true
+		return true
+	case strings.HasPrefix(text, "Failed status "):
+		failure.Kind = fabric.FailedCompletion
+		if m := failedStatus.FindStringSubmatch(text); m != nil {
+			if failure.Status = number(m[1]); !p.b.Suspect(l) {
+				vendor, _ := strconv.ParseUint(m[2], 16, 16) // too large a code gives the largest
+				failure.Vendor = int(vendor)
+			}
+		}
+	case strings.HasPrefix(text, "Failed to modify QP") || strings.HasPrefix(text, "Unable to Connect the HCA"):
+		failure.Kind = fabric.FailedConnect
+	case strings.HasPrefix(text, "Found Incompatibility issue with GID types"):
+		failure.Kind = fabric.FailedGIDFamily
+	case !containsAny(text, "Completion with error", "Failed to complete run_iter", "Couldn't ", "Unable to init the socket",
+		"Unable to find the Infiniband/RoCE device", "Failed to exchange data", "Unable to perform rdma_"):
+		return false
+	}
+	if run := p.run(); run.Failure == nil || run.Failure.Kind == fabric.FailedOther && failure.Kind != fabric.FailedOther {
+		failure.Origin = p.b.Origin(l)
+		run.Failure = &failure
+	}
+	return true
+}
+
+func (p *perftest) readLine(text string, l block.Line) {
+	run := p.run()
+	switch {
+	case strings.HasPrefix(text, "-----"):
+		p.closed = run.Rows != nil
+	case strings.HasPrefix(text, "local address") || strings.HasPrefix(text, "remote address"):
+		p.remote = text[0] == 'r'
+	case strings.HasPrefix(text, "GID:") && !p.b.Suspect(l):
+		if p.remote {
+			run.Remote = decimalGID(text)
+		} else {
+			run.Local = decimalGID(text)
+		}
+	case p.column > 0:
+		p.readRow(strings.Fields(text), l)
+	default:
+		for _, m := range perftestSetting.FindAllStringSubmatch(text, -1) {
+			if m[3] != "" || !p.b.Suspect(l) {
+				p.readSetting(strings.ReplaceAll(m[1], "_", " "), m[2], l)
+			}
+		}
+	}
+}
+
+// decimalGID reads a GID as perftest prints it: sixteen bytes in decimal.
+func decimalGID(text string) netip.Addr {
+	var gid []byte
+	for digits := range strings.SplitSeq(strings.TrimSpace(strings.TrimPrefix(text, "GID:")), ":") {
+		n, err := strconv.ParseUint(digits, 10, 8)
+		if err != nil {
+			return netip.Addr{}
+		}
+		gid = append(gid, byte(n))
+	}
+	if len(gid) != 16 {
+		return netip.Addr{}
+	}
+	return netip.AddrFrom16([16]byte(gid)).Unmap()
+}
+
+func (p *perftest) readRow(fields []string, l block.Line) {
+	if len(fields) <= p.column || len(fields) == p.column+1 && p.b.Suspect(l) || !isNumber(fields[0]) || !isNumber(fields[1]) {
+		return
+	}
+	size, err := strconv.ParseInt(fields[0], 10, 64)
+	if value, ok := measure(fields[p.column]); ok && err == nil {
+		p.addRow(roce.Bytes(size), value, p.scale, l)
+	}
+}
+
+func (p *perftest) addRow(size roce.Bytes, value, scale float64, l block.Line) {
+	row := fabric.BenchmarkRow{Size: size, Gbps: value * scale, Origin: p.b.Origin(l)}
+	if scale == 0 {
+		row.Microseconds = value
+	}
+	p.run().Rows = append(p.run().Rows, row)
+}
+
+func (p *perftest) readSetting(name, value string, l block.Line) {
+	switch run := p.run(); name {
+	case "Device":
+		run.HCA = strings.Clone(value)
+	case "Number of qps":
+		run.QueuePairs = number(value)
+	case "Mtu":
+		run.MTU = roce.MTU(number(value))
+	case "Link type":
+		run.LinkLayer = map[string]fabric.LinkLayer{"Ethernet": fabric.Ethernet, "IB": fabric.InfiniBand}[value]
+	case "GID index":
+		if isNumber(value) {
+			run.GIDIndex = new(number(value))
+		}
+	case "rdma cm QPs":
+		run.CM = value == "ON"
+	case "TOS":
+		run.ToS = parseToS(value)
+	default:
+		if n, ok := measure(value); ok {
+			p.readResult(name, n, l)
+		}
+	}
+}
+
+// readResult reads --out_json, which gives no unit for bandwidth: the message rate tells which it is.
+func (p *perftest) readResult(name string, value float64, l block.Line) {
+	p.json[name] = value
+	size, average := p.json["MsgSize"], p.json["BW average"]
+	_, typical := p.json["t typical"]
+	switch {
+	case name == "t typical" || name == "t avg" && !typical:
+		p.addRow(roce.Bytes(size), value, 0, l)
+	case name == "MsgRate" && value > 0:
+		gbps, scale := value*size*8/1e3, 1.0
+		if math.Abs(average*gbpsPerMiB-gbps) < math.Abs(average-gbps) {
+			scale = gbpsPerMiB
+		}
+		p.addRow(roce.Bytes(size), average, scale, l)
+	}
+}
+
+func parseToS(text string) *roce.ToS {
+	n, err := strconv.ParseUint(text, 0, 8)
+	if err != nil {
+		return nil
+	}
+	return new(roce.ToS(n))
+}
+
+// readCommand fills in what the output leaves out. With rdma_cm perftest ignores --tclass, and without it --tos.
+func (p *perftest) readCommand(run *fabric.Benchmark) {
+	option := func(names ...string) string {
+		for _, word := range p.b.Command {
+			if name, value, found := strings.Cut(word, "="); found && slices.Contains(names, name) {
+				return value
+			}
+		}
+		return p.b.After(names...)
+	}
+	if submatch(perftestProgram, p.b.Program()) == "" {
+		return
+	}
+	run.CM = run.CM || slices.Contains(p.b.Command, "-R") || slices.Contains(p.b.Command, "--rdma_cm")
+	run.HCA = cmp.Or(run.HCA, option("-d", "--ib-dev"))
+	run.GPUMemory = run.GPUMemory || option("--use_cuda", "--use_rocm", "--use_cuda_bus_id") != ""
+	if index := option("-x", "--gid-index"); run.GIDIndex == nil && isNumber(index) {
+		run.GIDIndex = new(number(index))
+	}
+	if run.CM {
+		run.ToS = cmp.Or(run.ToS, parseToS(option("-T", "--tos")))
+	} else {
+		run.ToS = parseToS(option("--tclass"))
+	}
+}

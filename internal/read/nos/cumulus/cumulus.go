@@ -1,0 +1,54 @@
+// Package cumulus reads and renders Cumulus Linux's NVUE.
+//
+// NVUE is one tree, whether it is printed as commands, YAML, JSON or a table. Each form is first turned
+// into statements, which are paths through that tree, so that the rest of the package knows only one.
+package cumulus
+
+import (
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/block"
+	"rocectl/internal/read/nos"
+)
+
+const name = "cumulus"
+
+// System is Cumulus Linux 5.
+var System = nos.System{
+	Name: name,
+	Read: read,
+	Commands: []string{
+		"nv config show",
+		"nv show platform -o json",
+		"nv show interface -o json",
+		"nv show qos roce -o json",
+		"nv show interface qos-roce-status-pool-map", // after the line above, whose shares its sizes replace
+		"nv show interface qos-roce-counters -o json",
+		"nv show system wjh packet-buffer",
+	},
+	Render: render,
+}
+
+func read(b *block.Block) bool {
+	understood, isJSON := readJSON(b)
+	if !isJSON {
+		understood = readCommands(b) || readYAML(b) || readText(b)
+	}
+	if understood {
+		b.Device.Kind = fabric.Switch
+		at := &fabric.Origin{Source: b.Source, Line: b.Prompt.Number}
+		b.Device.OS = b.Device.OS.Or(fabric.Known(name, at))
+	}
+	return understood
+}
+
+// damage is the place past which a document could not be read.
+type damage struct {
+	line   block.Line
+	reason string
+}
+
+func (d *damage) report(b *block.Block) {
+	if d != nil {
+		b.Problem(fabric.Damaged, d.line, "%s", d.reason)
+	}
+}

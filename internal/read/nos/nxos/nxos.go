@@ -1,0 +1,28 @@
+// Package nxos reads the config and state of Cisco Nexus switches, and writes their RoCE config.
+package nxos
+
+import (
+	"rocectl/internal/read/block"
+	"rocectl/internal/read/nos"
+	"rocectl/internal/read/nos/stanza"
+)
+
+// System is Cisco NX-OS.
+var System = nos.System{
+	Name: string(stanza.NXOS),
+	Read: read,
+	Commands: []string{
+		"show running-config",
+		"show interface priority-flow-control detail",
+		"show queuing | json",
+		"show queuing pfc-queue detail | json",
+		"show interface | json",
+		"show lldp neighbors detail | json",
+	},
+	Render: render,
+	ECN:    stanza.ECN,
+}
+
+func read(b *block.Block) bool {
+	return readJSON(b) || readText(b) || stanza.DialectOf(b) == stanza.NXOS && readConfig(stanza.Load(b, stanza.NXOS))
+}
