@@ -47,8 +47,9 @@ type Device struct {
 	PeerMemory    Fact[bool]         `json:"peer_memory,omitzero"`    // a GPU peer-memory module is loaded
 	CCDaemon      Fact[bool]         `json:"cc_daemon,omitzero"`      // the Spectrum-X congestion control process runs
 
-	Buffer Buffer     `json:"buffer,omitzero"`
-	Drops  List[Drop] `json:"drops,omitzero"`
+	Buffer Buffer      `json:"buffer,omitzero"`
+	Drops  List[Drop]  `json:"drops,omitzero"`
+	Events List[Event] `json:"events,omitzero"`
 
 	ports []*Port
 	node  *Device

@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -47,9 +48,11 @@ func (e *Evidence) MarkEarlier(interval time.Duration) {
 
 // Place is a device, or one of its ports.
 type Place struct {
-	Device string `json:"device"`
-	Port   string `json:"port,omitzero"`
-	Pod    string `json:"pod,omitzero"`
+	Device string  `json:"device"`
+	Port   string  `json:"port,omitzero"`
+	Pod    string  `json:"pod,omitzero"`
+	Rank   Ordinal `json:"rank,omitzero"` // global, in its job
+	GPU    Ordinal `json:"gpu,omitzero"`
 }
 
 // String gives "device:port", with a pod as "device/pod:port".
@@ -72,7 +75,7 @@ func (p Place) Compare(other Place) int {
 	if c := CompareNames(p.Pod, other.Pod); c != 0 {
 		return c
 	}
-	return CompareNames(p.Port, other.Port)
+	return cmp.Or(CompareNames(p.Port, other.Port), cmp.Compare(p.Rank, other.Rank), cmp.Compare(p.GPU, other.GPU))
 }
 
 // Cable is one link of a cabling plan.
@@ -94,6 +97,10 @@ const (
 	Skipped     ProblemKind = "skipped"     // a QoS line was not understood, so facts are unknown
 	Denied      ProblemKind = "denied"      // a fact needs more privilege
 	Unplaced    ProblemKind = "unplaced"    // output names no port and stands as one of its own
+
+	OverLimit     ProblemKind = "over-limit"     // a file was refused, or read only in part, for a limit on size or nesting
+	UnreadCommand ProblemKind = "unread-command" // no reader knows a command's output; Command names it
+	UnreadError   ProblemKind = "unread-error"   // a log has error lines that no reader knows; Count says how many
 )
 
 // Problem is something that could not be read. It never hides what could.
@@ -102,6 +109,9 @@ type Problem struct {
 	Device  string      `json:"device,omitzero"`
 	Message string      `json:"message"`
 	Origin  *Origin     `json:"origin,omitzero"`
+	// Command is the program that was run. Its arguments are not kept, as they may hold a secret.
+	Command string `json:"command,omitzero"`
+	Count   int    `json:"count,omitzero"`
 }
 
 func (p *Problem) String() string {
