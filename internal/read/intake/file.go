@@ -26,6 +26,9 @@ type file struct {
 	evidence     fabric.Evidence // what belongs to no observation
 	whole        bool            // a snapshot or capture, whose devices have their names
 
+	unreadCommands []unreadCommand
+	likelyDevice   string // whose file it seems to be, if nothing in it was understood
+
 	cutLine     int // the last line, if it has no ending
 	step        int
 	slept       time.Duration
@@ -46,8 +49,10 @@ type observation struct {
 	identity
 	device     *fabric.Device
 	understood bool
-	prompted   bool // a prompt gave its name
-	boots      int  // different boot ids seen
+	prompted   bool     // a prompt gave its name
+	launches   bool     // commands were sent from it to other devices
+	unread     []string // the names of the commands that were not understood
+	boots      int      // different boot ids seen
 	benchmarks []*fabric.Benchmark
 	problems   []*fabric.Problem
 	clock
@@ -73,7 +78,7 @@ func (f *file) readText(t text) {
 			f.over = fmt.Errorf("%w: %v", errFault, fault)
 		}
 		if f.over != nil {
-			f.understood, f.observations, f.evidence, f.err = 0, nil, fabric.Evidence{}, f.over
+			f.understood, f.observations, f.unreadCommands, f.evidence, f.err = 0, nil, nil, fabric.Evidence{}, f.over
 		}
 	}()
 	lines, cut := t.lines()
@@ -169,24 +174,29 @@ func (f *file) whyUnread() error {
 	return cmp.Or(f.err, errUnknown)
 }
 
+// devices returns those of which the file gave facts.
+func (f *file) devices() []*fabric.Device {
+	var devices []*fabric.Device
+	for _, o := range f.observations {
+		if o.hasFacts() {
+			devices = append(devices, o.device)
+		}
+	}
+	return append(devices, f.evidence.Devices...)
+}
+
 func (f *file) result() *fabric.Evidence {
 	at := &fabric.Origin{Source: printable(f.source)}
 	e := new(fabric.Evidence)
-	if f.understood == 0 && (f.err != nil || len(f.evidence.Problems) == 0) {
-		e.Problems = []*fabric.Problem{{Kind: fabric.Unread, Message: f.whyUnread().Error(), Origin: at}}
-		if errors.Is(f.err, errCutArchive) { // whole devices may be lost with it
-			e.Problems[0].Kind = fabric.Missing
-		}
-		return e
-	}
-	for _, o := range f.observations {
-		if o.hasFacts() {
-			e.Devices = append(e.Devices, o.device)
+	explained := f.err == nil && len(f.evidence.Problems) > 0
+	if f.understood == 0 && !explained {
+		e.Problems = []*fabric.Problem{{Kind: problemKind(f.err, fabric.Unread), Device: f.likelyDevice, Message: f.whyUnread().Error(), Origin: at}}
+	} else {
+		e.Devices, e.Records = f.devices(), f.evidence.Records
+		if f.err != nil {
+			e.Problems = append(e.Problems, &fabric.Problem{Kind: problemKind(f.err, fabric.Damaged), Message: f.err.Error(), Origin: at})
 		}
 	}
-	e.Add(&f.evidence)
-	if f.err != nil {
-		e.Problems = append(e.Problems, &fabric.Problem{Kind: fabric.Damaged, Message: f.err.Error(), Origin: at})
-	}
+	e.Problems = append(e.Problems, f.unreadCommandProblems()...)
 	return e
 }

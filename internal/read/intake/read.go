@@ -25,7 +25,8 @@ import (
 const stdinName = "stdin"
 
 // Paths reads files, folders and archives; "-" is stdin. A file that is not understood becomes an Unread
-// problem, but an argument in which nothing is understood is an error. The result's order is that of the names.
+// problem, but an argument in which nothing is understood is a NothingUnderstoodError.
+// The result's order is that of the names.
 func Paths(ctx context.Context, paths []string, stdin io.Reader) (*fabric.Evidence, error) {
 	l := newLoader(ctx)
 	top := commonFolder(paths)
@@ -157,23 +158,30 @@ func (l *loader) finish(args ...*argument) (*fabric.Evidence, error) {
 	}
 	all := new(fabric.Evidence)
 	var errs []error
+	separateNamesakes(args)
 	for _, arg := range args {
-		var files []*file
-		for _, found := range arg.found {
-			files = append(files, *found...)
-		}
+		files := arg.files()
 		if !slices.ContainsFunc(files, func(f *file) bool { return f.understood > 0 }) {
 			errs = append(errs, arg.nothingUnderstood(files))
 		}
 		nameDevices(files, arg.folder)
+		guessDevices(files, arg.folder)
 		for _, f := range files {
 			all.Add(f.result())
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return nil, err
+		return nil, &NothingUnderstoodError{all.Problems, err}
 	}
 	return all, nil
+}
+
+func (a *argument) files() []*file {
+	var files []*file
+	for _, found := range a.found {
+		files = append(files, *found...)
+	}
+	return files
 }
 
 func (a *argument) nothingUnderstood(files []*file) error {

@@ -173,3 +173,8 @@ func isHostName(name string) bool {
 	}
 	return name != "" && len(name) < 256
 }
+
+// launchers are run on a login node or a laptop.
+var launchers = set("sbatch salloc squeue sinfo sacct scontrol kubectl oc k helm ansible ansible-playbook scp")
+
+func (c command) isLauncher() bool { return c.via != viaNothing || launchers[c.program()] }

@@ -54,6 +54,9 @@ func (f *file) readEntry(e entry, in scope) {
 		f.readOutput(e, in)
 		return
 	}
+	if slices.ContainsFunc(e.commands, command.isLauncher) {
+		f.observe(in.identity).launches = true
+	}
 	via := fanOut(e.commands)
 	var statuses map[string]int
 	e.lines, statuses = f.takeNotices(e.lines)
@@ -77,7 +80,7 @@ func (f *file) readEntry(e entry, in scope) {
 		}
 		f.readOutput(rest, in) // first, as it may give the time
 	}
-	before, shell := f.understood, f.observe(in.identity)
+	before, unread, shell := f.understood, len(f.unreadCommands), f.observe(in.identity)
 	for _, s := range framed.streams {
 		at := scope{s.identity, s.name != "", in.depth + 1}
 		if s.identity == (identity{}) {
@@ -88,6 +91,9 @@ func (f *file) readEntry(e entry, in scope) {
 		if !f.unreachable[s.name] || statuses[s.name] != sshFailed {
 			f.readTranscript(s.lines, at, inner)
 		}
+	}
+	if framed.guessed {
+		f.unreadCommands = f.unreadCommands[:unread]
 	}
 	switch {
 	case via != viaNothing:
@@ -183,6 +189,9 @@ func (f *file) readBlock(o *observation, p piece, e entry) {
 		f.understood++
 	} else if len(f.evidence.Problems) == problems {
 		noteFailure(b)
+		if len(f.evidence.Problems) == problems {
+			f.noteUnreadCommand(o, b)
+		}
 	}
 	isDamage := func(p *fabric.Problem) bool { return p.Kind == fabric.Damaged }
 	if b.Cut && !slices.ContainsFunc(f.evidence.Problems[problems:], isDamage) && cutCostsFacts(*b) {
@@ -210,7 +219,7 @@ func cutCostsFacts(b block.Block) bool {
 // noteFailure records a command that could not run, or a document that no reader could get into.
 func noteFailure(b *block.Block) {
 	if _, err := b.JSON(); errors.Is(err, block.ErrDeepJSON) {
-		b.Problem(fabric.Damaged, b.Lines[0], "%v", err)
+		b.Problem(fabric.OverLimit, b.Lines[0], "%v", err)
 	}
 	if b.Command == nil || len(b.Lines) != 1 {
 		return
