@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"fmt"
+	"net/netip"
 	"time"
 
 	"rocectl/internal/model/roce"
@@ -124,5 +125,9 @@ type Drop struct {
 	Reason   string    `json:"reason"`
 	Severity string    `json:"severity,omitzero"`
 	Time     time.Time `json:"time,omitzero"`
-	Origin   *Origin   `json:"origin"`
+
+	Source      netip.Addr  `json:"source,omitzero"` // of the packet
+	Destination netip.Addr  `json:"destination,omitzero"`
+	Queue       *roce.Queue `json:"queue,omitzero"` // the traffic class of a buffer drop. No drop log gives the DSCP
+	Origin      *Origin     `json:"origin"`
 }

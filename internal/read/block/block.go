@@ -39,6 +39,8 @@ type Block struct {
 	// Status is the command's exit status, where the transcript gives it.
 	Status int
 	At     fabric.Moment
+	// Stamps are the times that a log prefix or a JSON record gave the lines of the file.
+	Stamps Stamps
 
 	// Device is the observation to fill in; the blocks of one device in one file share it.
 	// A reader that finds the device's name in the content sets Device.Hostname, never Name.

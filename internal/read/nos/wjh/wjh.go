@@ -3,6 +3,7 @@ package wjh
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -51,9 +52,20 @@ func rows(b *block.Block, t *table.Table) (events []fabric.Drop) {
 		events = append(events, fabric.Drop{
 			Port: cell("sport"), Egress: cell("dport"), Class: class(cmp.Or(cell("drop group"), cell("drop")), reason),
 			Reason: strings.TrimSpace(reason), Severity: cell("severity"), Time: when, Origin: b.Origin(row.Line),
+			Source: address(cell("src ip:port")), Destination: address(cell("dst ip:port")),
 		})
 	}
 	return events
+}
+
+// address reads "10.0.0.1:4791", "[fd00::1]:4791" and "10.0.0.1:80 (http)", or an address alone.
+func address(cell string) netip.Addr {
+	text, _, _ := strings.Cut(cell, " ")
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		return withPort.Addr()
+	}
+	alone, _ := netip.ParseAddr(text) // the zero Addr if there is none
+	return alone
 }
 
 func class(group, reason string) fabric.DropClass {
