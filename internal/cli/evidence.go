@@ -66,6 +66,7 @@ func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Desi
 		if err != nil {
 			return nil, err
 		}
+		live.MarkLive()
 		all.Add(live)
 	}
 	return all, nil

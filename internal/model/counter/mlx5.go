@@ -38,7 +38,7 @@ var mlx5 = []Def{
 	{Name: "port_rcv_data", Role: RDMARxBytes, Scale: 4, Meaning: "RDMA data received, in units of 4 bytes."},
 	{Name: "port_xmit_packets", Role: RDMATxPackets, Meaning: "RDMA packets sent."},
 	{Name: "port_rcv_packets", Role: RDMARxPackets, Meaning: "RDMA packets received."},
-	{Name: "link_downed", Role: LinkDowns, Meaning: "Times that the link went down."},
+	{Name: "link_downed", Role: LinkDowns, Ceiling: 255, Meaning: "Times that the link went down. It stops at 255."},
 
 	{Name: "tx_vport_rdma_unicast_bytes", Role: RDMATxBytes, Meaning: "RDMA bytes sent by this function."},
 	{Name: "rx_vport_rdma_unicast_bytes", Role: RDMARxBytes, Meaning: "RDMA bytes received by this function."},

@@ -69,6 +69,7 @@ type track struct {
 	over              time.Duration
 	state             trackState
 	cable             int32
+	between           []mark // the samples after the first and before the last
 }
 
 // Reading is what a port's counters say, by role.
@@ -165,10 +166,14 @@ func (r *Reading) advance(t *track, s *fabric.Sample, value uint64) bool {
 			t.first, t.last, t.firstValue, t.value = s, s, value, value
 		}
 		return false
-	case rebooted || t.state == broken:
+	case rebooted:
 		r.Interrupted = true
 		t.state, t.last, t.value = broken, s, value
 		return false
+	case t.state == broken: // it counts again from the first sample after the reset
+		*t = track{entry: t.entry, first: t.last, last: t.last, firstValue: t.value, value: t.value, cable: t.cable}
+	case t.state == risen:
+		t.between = append(t.between, mark{t.last, t.value, t.rise})
 	}
 	if t.state == seenOnce || t.over > 0 && over > 0 {
 		t.over += over

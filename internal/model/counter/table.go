@@ -24,6 +24,8 @@ type Def struct {
 	Name string
 	Role Role // "" for a counter that is only documented
 	Bits int  // its width; 0 for 64
+	// Ceiling is the value at which it stops, if it does not wrap.
+	Ceiling uint64
 	// Scale is how many of the role's units one count is; 0 for 1.
 	Scale   uint64
 	Meaning string

@@ -52,8 +52,9 @@ type Device struct {
 	Drops  List[Drop]  `json:"drops,omitzero"`
 	Events List[Event] `json:"events,omitzero"`
 
-	ports []*Port
-	node  *Device
+	ports    []*Port
+	node     *Device
+	disputed bool
 }
 
 // Parts holds the named parts of a device.

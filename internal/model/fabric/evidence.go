@@ -46,6 +46,13 @@ func (e *Evidence) MarkEarlier(interval time.Duration) {
 	}
 }
 
+// MarkLive declares the evidence to have been read just now.
+func (e *Evidence) MarkLive() {
+	for _, d := range e.Devices {
+		d.At.Live = true
+	}
+}
+
 // Place is a device, or one of its ports.
 type Place struct {
 	Device string  `json:"device"`

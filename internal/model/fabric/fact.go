@@ -25,7 +25,7 @@ type Origin struct {
 	Line   int    `json:"line,omitzero"`
 	Text   string `json:"text,omitzero"`
 	Basis  Basis  `json:"basis,omitzero"`
-	// Rival is the origin that disagrees with this one, in a Conflict.
+	// Rival is the origin that disagrees with this one.
 	Rival *Origin `json:"-"`
 }
 
@@ -77,6 +77,9 @@ func (f Fact[T]) Pointer() *T {
 
 // Has reports whether the fact has a value.
 func (f Fact[T]) Has() bool { return f.Origin != nil && f.Status == Present }
+
+// IsState reports whether the fact was read from the running device, not from a config or a start-up line.
+func (f Fact[T]) IsState() bool { return f.Origin != nil && f.Origin.Basis == State }
 
 // Unknown reports whether the evidence leaves the fact open. Unset and unsupported facts are known.
 func (f Fact[T]) Unknown() bool {
@@ -137,22 +140,23 @@ func (f *Fact[T]) mergeFact(other Fact[T], claim precedence) {
 		return
 	}
 	lead := other.Origin.Basis.strength() - f.Origin.Basis.strength()
-	if claim == later || claim == specific && other.Origin.Basis != Default {
+	overrides := claim.rank == specificRank && other.Origin.Basis != Default
+	if claim.rank == laterRank || overrides {
 		lead = 1
 	}
 	if t, isTable := any(f.Value).(table[T]); isTable && f.Has() && other.Has() {
-		f.mergeTable(t, other, lead)
+		f.mergeTable(t, other, lead, claim)
 		return
 	}
 	switch {
 	case lead > 0:
 		*f = other
 	case lead == 0 && (f.Status != other.Status || !reflect.DeepEqual(f.Value, other.Value)):
-		f.dispute(other.Origin)
+		f.dispute(other, claim)
 	}
 }
 
-func (f *Fact[T]) mergeTable(mine table[T], other Fact[T], lead int) {
+func (f *Fact[T]) mergeTable(mine table[T], other Fact[T], lead int, claim precedence) {
 	if lead < 0 {
 		f.Value, _ = any(other.Value).(table[T]).union(f.Value, true)
 		return
@@ -164,17 +168,8 @@ func (f *Fact[T]) mergeTable(mine table[T], other Fact[T], lead int) {
 	case agree:
 		f.Value = joined
 	default:
-		f.dispute(other.Origin)
+		f.dispute(other, claim)
 	}
-}
-
-func (f *Fact[T]) dispute(rival *Origin) {
-	if f.Status == Conflict {
-		return
-	}
-	both := *f.Origin
-	both.Rival = rival
-	*f = Fact[T]{Status: Conflict, Origin: &both}
 }
 
 // Facts is a set of facts by key. A missing key reads as unknown.

@@ -1,18 +1,30 @@
 package fabric
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 )
 
-// precedence is the claim of the observation being merged in.
-type precedence int
+// precedence says how the observation being merged in stands to what is there.
+type precedence struct {
+	rank rank
+	// side settles a tie that disagrees, and disputed, if it is set, learns that there was one.
+	side     side
+	disputed *bool
+}
+
+type rank int
 
 const (
-	equal    precedence = iota // the stronger basis wins, and a tie that disagrees is a Conflict
-	later                      // it wins
-	specific                   // it wins, unless it is only a default
+	sameRank     rank = iota // the stronger basis wins, and a tie that disagrees is a dispute
+	laterRank                // it wins
+	specificRank             // it wins, unless it is only a default
+)
+
+var (
+	equal    = precedence{rank: sameRank}
+	later    = precedence{rank: laterRank}
+	specific = precedence{rank: specificRank}
 )
 
 // holder is a field that holds facts.
@@ -98,59 +110,4 @@ func (l *List[T]) merge(from reflect.Value, _ precedence) {
 
 func (l *List[T]) grounded() bool {
 	return !slices.ContainsFunc(*l, func(r T) bool { return r.origin() == nil })
-}
-
-// mergeObservations merges what was seen of one device, from old to new.
-// Observations of one moment meet first as equals, so that a disagreement among them is a Conflict.
-func mergeObservations(name string, seen []*Device) *Device {
-	slices.SortStableFunc(seen, func(a, b *Device) int { return a.At.Compare(b.At) })
-	var merged *Device
-	kind := Host
-	for len(seen) > 0 {
-		moment := &Device{At: seen[0].At}
-		for ; len(seen) > 0 && seen[0].At.Compare(moment.At) == 0; seen = seen[1:] {
-			mergeInto(moment, seen[0], equal)
-			if seen[0].Kind == Switch || seen[0].Kind == Pod && kind == Host {
-				kind = seen[0].Kind
-			}
-		}
-		if merged == nil {
-			merged = moment
-		} else {
-			mergeInto(merged, moment, later)
-			merged.At = moment.At
-			merged.forgetUnlisted(moment)
-		}
-	}
-	merged.Name, merged.Kind = name, kind
-	return merged
-}
-
-// forgetUnlisted drops what a newer, whole listing no longer has.
-func (d *Device) forgetUnlisted(newer *Device) {
-	if newer.HCAsListed.Value {
-		listed := newer.hcaNames()
-		maps.DeleteFunc(d.HCAs, func(name string, _ *HCA) bool { return !listed[name] })
-		maps.DeleteFunc(d.RDMA, func(name string, _ *RDMAPort) bool {
-			hca, _ := SplitPortName(name)
-			return !listed[hca] && !isUnnamed(name)
-		})
-	}
-	for name, process := range newer.Processes {
-		if process.EnvListed.Value {
-			d.Processes.own(name).Env = process.Env
-		}
-	}
-}
-
-func (d *Device) hcaNames() map[string]bool {
-	names := map[string]bool{}
-	for name := range d.HCAs {
-		names[name] = true
-	}
-	for name := range d.RDMA {
-		hca, _ := SplitPortName(name)
-		names[hca] = true
-	}
-	return names
 }

@@ -109,8 +109,14 @@ func (p *Port) WireNetdev() string {
 	return p.WireName
 }
 
-// Up is whether the link is up.
-func (p *Port) Up() Fact[bool] { return p.RDMA.Up.Or(p.Netdev.Up).Or(p.Wire.Up) }
+// Up is whether the link is up. What a tool saw of the netdev beats a job's start-up line.
+func (p *Port) Up() Fact[bool] {
+	netdev := p.Netdev.Up.Or(p.Wire.Up)
+	if netdev.IsState() && !p.RDMA.Up.IsState() {
+		return netdev
+	}
+	return p.RDMA.Up.Or(netdev)
+}
 
 // IsDown reports whether the link is known to be down or shut.
 func (p *Port) IsDown() bool {

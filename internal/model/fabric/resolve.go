@@ -15,17 +15,24 @@ type Snapshot struct {
 
 	byName map[string]*Device
 	byHost Index[string, *Device]
+	// disputed is the evidence, if any of its sources disagree.
+	disputed *Evidence
 }
 
 // Resolve joins aliases and merges observations. The facts do not depend on the order of e.
 // It leaves e unchanged and shares memory with it, so whoever would change a part of either copies that first.
-func Resolve(e *Evidence) *Snapshot {
+func Resolve(e *Evidence) *Snapshot { return resolve(e, neitherSide) }
+
+func resolve(e *Evidence, believed side) *Snapshot {
 	groups := groupByDevice(e.Devices)
 	s := &Snapshot{
-		Devices: parallel.Map(SortedNames(groups), func(name string) *Device { return resolveDevice(name, groups[name]) }),
+		Devices: parallel.Map(SortedNames(groups), func(name string) *Device { return resolveDevice(name, groups[name], believed) }),
 		Records: e.Records, byName: map[string]*Device{}, byHost: Index[string, *Device]{},
 	}
 	for _, d := range s.Devices {
+		if d.disputed {
+			s.disputed = e
+		}
 		s.byName[d.Name] = d
 		s.byHost.Claim(ShortName(d.Name), d)
 		if hostname, ok := d.Hostname.Get(); ok {
@@ -116,12 +123,14 @@ func groupByDevice(seen []*Device) map[string][]*Device {
 	return groups
 }
 
-func resolveDevice(name string, seen []*Device) *Device {
-	d := mergeObservations(name, seen)
+func resolveDevice(name string, seen []*Device, believed side) *Device {
+	ties := precedence{side: believed, disputed: new(bool)}
+	d := mergeObservations(name, seen, ties)
 	d.buildPorts()
 	if names := d.aliases(); !names.empty() {
-		d = mergeObservations(name, names.apply(seen))
+		d = mergeObservations(name, names.apply(seen), ties)
 	}
+	d.disputed = *ties.disputed
 	d.spreadDefaults()
 	for name, i := range d.Interfaces {
 		if !slices.IsSortedFunc(i.Samples, CompareSamples) {

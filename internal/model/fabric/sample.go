@@ -18,6 +18,8 @@ type Moment struct {
 	Time time.Time `json:"time,omitzero"`
 	// Earlier marks evidence that the user named as the earlier sample.
 	Earlier bool `json:"earlier,omitzero"`
+	// Live marks what this very command read from the device, which is newer than any file.
+	Live bool `json:"-"`
 	// Step orders the commands of one source.
 	Step int `json:"step,omitzero"`
 	// Offset is time known to have passed without a clock: the sleeps so far in a transcript,
