@@ -23,7 +23,7 @@ const (
 	EventGIDChange  EventKind = "gid-change"      // an asynchronous GID table change: Port
 	EventNoGDR      EventKind = "gpudirect-off"   // GPUDirect is disabled for a device: Port holds the device
 	EventGDR        EventKind = "gpudirect-on"    // GPUDirect is in use, for Port if that is known
-	EventChannel    EventKind = "channel"         // a ring or tree crosses the network: Device, and Port if that is known
+	EventChannel    EventKind = "channel"         // a ring or tree crosses the network: Device, and Port if that is known; one for each port of a fused device
 	EventQueuePair  EventKind = "queue-pair"      // a connection was made: Device, Port, GIDIndex, LocalGID, MTU
 	EventGPUQueues  EventKind = "gpu-initiated"   // the GPU drives its own queue pairs (GIN GDAKI)
 	EventTimeout    EventKind = "timeout"         // a framework's watchdog gave up on a collective

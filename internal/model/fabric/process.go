@@ -1,7 +1,9 @@
 package fabric
 
 import (
+	"cmp"
 	"net/netip"
+	"strings"
 
 	"rocectl/internal/model/roce"
 )
@@ -26,7 +28,12 @@ type Process struct {
 
 	Env Facts[string, string] `json:"env,omitzero"` // only names that pass JobVariable, with values from HideSecret
 	// EnvListed says that Env is whole: a variable that it lacks is not set.
-	EnvListed Fact[bool]       `json:"env_listed,omitzero"`
+	EnvListed Fact[bool] `json:"env_listed,omitzero"`
+	// EnvAtStart says that Env was read from /proc/PID/environ, which lacks what the program set after it started.
+	EnvAtStart Fact[bool] `json:"env_at_start,omitzero"`
+	// EnvLogged says that its log was printing each variable as NCCL read it. NCCL has read those of the network
+	// once it has connected, so from then on one that Env lacks is not set.
+	EnvLogged Fact[bool]       `json:"env_logged,omitzero"`
 	Memlock   Fact[roce.Bytes] `json:"memlock,omitzero"` // roce.Unlimited if there is none, or CAP_IPC_LOCK lifts it
 
 	Network Fact[string]     `json:"network,omitzero"` // as NCCL logs it: IB, IBext, Socket, OFI
@@ -34,4 +41,84 @@ type Process struct {
 	Sockets Fact[[]string]   `json:"sockets,omitzero"` // the netdevs of the Socket network
 	Address Fact[netip.Addr] `json:"address,omitzero"` // of its bootstrap socket, by which peers name it
 	Events  List[Event]      `json:"events,omitzero"`
+}
+
+// ProcessKey returns the key in Device.Processes of one of several processes that had the same pid.
+func ProcessKey(pid, run string) string { return pid + "@" + run }
+
+// PID returns the pid in a key of Device.Processes.
+func PID(key string) string {
+	pid, _, _ := strings.Cut(key, "@")
+	return pid
+}
+
+// pidUse is the runs and jobs in which one pid was seen. Containers give the same pids to every run.
+type pidUse struct {
+	runs, jobs map[string]bool
+	runOfJob   Index[string, string]
+}
+
+// key returns the key that p shares with the other sightings of the same process, and with no other.
+// A sighting with no run, as from /proc, joins the pid's only run, or the only run of its job.
+func (u *pidUse) key(given string, p *Process) string {
+	pid := PID(given)
+	contested := len(u.runs) > 1 || len(u.jobs) > 1
+	switch {
+	case given == Shell || given == ConfFile, given != pid && !p.Run.Has():
+		return given
+	case !contested:
+		return pid
+	}
+	if run := cmp.Or(p.Run.Value, u.runOfJob[p.Job.Value], p.Job.Value); run != "" {
+		return ProcessKey(pid, run)
+	}
+	return pid
+}
+
+func pidUses(seen []*Device) map[string]*pidUse {
+	uses := map[string]*pidUse{}
+	for _, d := range seen {
+		for key, p := range d.Processes {
+			if !p.Run.Has() && !p.Job.Has() {
+				continue
+			}
+			u := uses[PID(key)]
+			if u == nil {
+				u = &pidUse{map[string]bool{}, map[string]bool{}, Index[string, string]{}}
+				uses[PID(key)] = u
+			}
+			if p.Run.Has() {
+				u.runs[p.Run.Value] = true
+			}
+			if p.Job.Has() {
+				u.jobs[p.Job.Value] = true
+			}
+			if p.Run.Has() && p.Job.Has() {
+				u.runOfJob.Claim(p.Job.Value, p.Run.Value)
+			}
+		}
+	}
+	return uses
+}
+
+// separateRuns returns the observations of one device with their processes keyed so that only the same ones merge.
+func separateRuns(seen []*Device) []*Device {
+	uses := pidUses(seen)
+	if len(uses) == 0 {
+		return seen
+	}
+	separated := make([]*Device, len(seen))
+	for i, d := range seen {
+		var keyed Parts[Process]
+		for _, key := range d.Processes.Names() {
+			p := d.Processes[key]
+			if u := uses[PID(key)]; u != nil {
+				key = u.key(key, p)
+			}
+			mergeInto(keyed.At(key), p, equal)
+		}
+		separated[i] = new(*d)
+		separated[i].Processes = keyed
+	}
+	return separated
 }

@@ -125,6 +125,7 @@ func groupByDevice(seen []*Device) map[string][]*Device {
 
 func resolveDevice(name string, seen []*Device, believed side) *Device {
 	ties := precedence{side: believed, disputed: new(bool)}
+	seen = separateRuns(seen)
 	d := mergeObservations(name, seen, ties)
 	d.buildPorts()
 	if names := d.aliases(); !names.empty() {

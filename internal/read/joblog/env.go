@@ -55,6 +55,9 @@ func readEnvironment(b *block.Block) bool {
 		}
 		p.Env = nil
 		p.EnvListed.Set(true, at)
+		if readsEnviron(b) {
+			p.EnvAtStart.Set(true, at)
+		}
 	}
 	storeListed(b, p, vars)
 	return true
@@ -82,6 +85,10 @@ func listsEnvironment(b *block.Block) bool {
 	case "env", "printenv", "export", "declare":
 		return !slices.ContainsFunc(b.Command[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	}
+	return readsEnviron(b)
+}
+
+func readsEnviron(b *block.Block) bool {
 	return slices.ContainsFunc(b.Command, func(word string) bool { return strings.HasSuffix(word, "/environ") })
 }
 

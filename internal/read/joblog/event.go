@@ -1,6 +1,7 @@
 package joblog
 
 import (
+	"cmp"
 	"encoding/binary"
 	"net/netip"
 	"regexp"
@@ -22,6 +23,9 @@ type eventKey struct {
 }
 
 func (r *rank) add(e fabric.Event, l block.Line) {
+	if !r.Rank.Has() {
+		e.Rank = rankIn(l.Text)
+	}
 	key := eventKey{Event: e}
 	if key.Device, key.GIDIndex = nil, nil; e.Device != nil {
 		key.device = *e.Device + 1
@@ -39,6 +43,7 @@ func (r *rank) add(e fabric.Event, l block.Line) {
 		r.Events[at].Count++
 		return
 	}
+	e.Time = cmp.Or(r.log.b.Time(l), timeIn(l.Text))
 	if r.events == nil {
 		r.events, r.kinds = map[eventKey]int{}, map[fabric.EventKind]int{}
 	}
@@ -63,41 +68,19 @@ func (r *rank) readEvent(m message) {
 	case strings.Contains(text, "Call to ibv_"):
 		e = failedCall(text)
 	case strings.Contains(text, "GPU Direct RDMA "):
-		e = gpuDirect(text)
-	case strings.HasPrefix(text, "NET/IB") && strings.Contains(text, " qpn "):
+		r.readGPUDirect(m)
+		return
+	case strings.Contains(text, "Made virtual device "):
+		r.readVirtualDevice(text)
+	case strings.HasPrefix(text, "NET/") && containsAny(text, " qpn ", " qp_num "):
 		e = r.queuePair(text)
 	default:
 		e = simpleEvent(m)
 	}
 	if e.Kind != "" {
 		r.add(e, m.line)
-	}
-}
-
-// readChannel reads what follows "via NET/": IB/2, IB/2(5)/GDRDMA, Socket/0.
-func (r *rank) readChannel(via string, m message) {
-	network, rest, whole := strings.Cut(via, "/")
-	if !whole {
-		return
-	}
-	if !r.carrier.Has() {
-		r.carrier.Set(strings.Clone(network), r.log.b.Origin(m.line))
-	}
-	e := fabric.Event{Kind: fabric.EventChannel}
-	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
-	if strings.HasPrefix(network, "IB") && digits != "" && (digits != rest || !m.suspect) {
-		index := number(digits)
-		if index < len(r.netDevices) {
-			index = r.netDevices[index]
-			e.Port = r.Ports.Value[index]
-		}
-		if e.Port != "" || !r.Ports.Has() { // past the list is a fusion of several devices
-			e.Device = &index
-		}
-	}
-	r.add(e, m.line)
-	if strings.Contains(rest, "/GDRDMA") {
-		r.add(fabric.Event{Kind: fabric.EventGDR, Port: e.Port}, m.line)
+	} else if m.warns && !m.suspect && !containsAny(m.text, harmless...) {
+		r.log.noteUnread(m.line)
 	}
 }
 
@@ -111,7 +94,7 @@ var (
 	namedDevice      = regexp.MustCompile(`(?: hca |on dev |open device |NET/IB ?: |HCA \d+ ')([\w.-]+)(?::(\d+))?`)
 	hcaOfCompletion  = regexp.MustCompile(` hca ([\w.-]+)`)
 	errnoDigits      = regexp.MustCompile(`(?:failed with|errno) (\d+)\b`)
-	queuePairLine    = regexp.MustCompile(`(Ib|IB)?Dev (\d+) Port \d+ qpn \d+ mtu ([1-5]) (?:.*GID (\d+) \((\w+)/(\w+)\))?`)
+	queuePairLine    = regexp.MustCompile(`(Ib|IB)?Dev (\d+) Port \d+ (?:qpn|qp_num) \d+ mtu ([1-5]) (?:.*GID (\d+) \((\w+)/(\w+)\))?`)
 )
 
 func submatch(pattern *regexp.Regexp, text string) string {
@@ -132,9 +115,9 @@ func portIn(text string) string {
 	case m == nil:
 		return ""
 	case m[2] == "":
-		return m[1]
+		return hcaName(m[1])
 	}
-	return fabric.PortName(m[1], number(m[2]))
+	return fabric.PortName(hcaName(m[1]), number(m[2]))
 }
 
 func completion(text string) fabric.Event {
@@ -142,8 +125,11 @@ func completion(text string) fabric.Event {
 	if status == "" {
 		return fabric.Event{Kind: fabric.EventError}
 	}
+	if number(status) == 0 { // IBV_WC_SUCCESS
+		return fabric.Event{}
+	}
 	return fabric.Event{
-		Kind: fabric.EventCompletion, Status: number(status), Vendor: number(submatch(vendorError, text)), Port: submatch(hcaOfCompletion, text),
+		Kind: fabric.EventCompletion, Status: number(status), Vendor: number(submatch(vendorError, text)), Port: hcaName(submatch(hcaOfCompletion, text)),
 		Peer: address(peerAddress, text), LocalGID: address(localGID, text), RemoteGID: address(remoteGID, text),
 	}
 }
@@ -188,18 +174,6 @@ func failedCall(text string) fabric.Event {
 	return fabric.Event{} // NCCL goes on without the device or feature, or says why it cannot
 }
 
-// gpuDirect ignores "Disabled for GPU", which NCCL says of every NIC that is far from a GPU.
-func gpuDirect(text string) fabric.Event {
-	_, state, _ := strings.Cut(text, "GPU Direct RDMA ")
-	switch {
-	case strings.HasPrefix(text, "NET/IB") && strings.HasPrefix(state, "Disabled for HCA"):
-		return fabric.Event{Kind: fabric.EventNoGDR, Port: portIn(state)}
-	case containsAny(state, "Enabled for", "enabled for"):
-		return fabric.Event{Kind: fabric.EventGDR, Port: portIn(state)}
-	}
-	return fabric.Event{}
-}
-
 func (r *rank) queuePair(text string) fabric.Event {
 	m := queuePairLine.FindStringSubmatch(text)
 	if m == nil {
@@ -207,8 +181,8 @@ func (r *rank) queuePair(text string) fabric.Event {
 	}
 	index := number(m[2])
 	e := fabric.Event{Kind: fabric.EventQueuePair, Device: &index, MTU: roce.MTU(128 << number(m[3]))} // enum ibv_mtu
-	if index < len(r.Ports.Value) {
-		e.Port = r.Ports.Value[index]
+	if index < len(r.physical) {
+		e.Port, e.Device = r.listed(r.physical[index])
 	}
 	// The two halves of the GID are printed as little-endian numbers.
 	prefix, errPrefix := strconv.ParseUint(m[5], 16, 64)
@@ -227,13 +201,21 @@ var fatal = []string{
 	"no socket interface found", "Error: network ", "Message truncated", "collective mismatch",
 }
 
+// harmless are parts of the warnings that NCCL prints in jobs that go on well, or as they shut down.
+var harmless = []string{
+	"[Service thread] Could not receive type", "[Service thread] Accept failed", "Failed to execute operation Close", "MSCCL", ", retrying ",
+	"Cannot initialize CollNet", "is being ignored", "Ignoring ", "defaulting to", "greater than the maximum allowed", "non-fatal async event",
+	"Got CQE with error", "HINT: ", // these come with a completion
+	"client reregistration", "communication established", "port active", "with status=0 ", "NUMA auto balancing", "from kernel command line",
+}
+
 func simpleEvent(m message) fabric.Event {
 	switch text := m.text; {
 	case strings.HasPrefix(text, "Failed to open libibverbs"):
 		return fabric.Event{Kind: fabric.EventNoVerbs}
 	case strings.HasPrefix(text, "Connected all rings") && strings.HasSuffix(text, " GDR 1"):
 		return fabric.Event{Kind: fabric.EventGDR}
-	case strings.Contains(text, "Assigned ") && strings.Contains(text, "GDAKI"):
+	case strings.Contains(text, "Connected main QP: "): // "Assigned GIN plugin" only says that it could be used
 		return fabric.Event{Kind: fabric.EventGPUQueues}
 	case !strings.HasPrefix(text, "NET/IB"):
 	case strings.Contains(text, "No device found"):

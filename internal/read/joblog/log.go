@@ -3,6 +3,7 @@ package joblog
 import (
 	"path"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"rocectl/internal/model/fabric"
@@ -75,6 +76,9 @@ type jobLog struct {
 	version  *fabric.Origin
 	// dotted holds the variables that NCCL ends with a full stop, so that a value without one is torn.
 	dotted map[string]bool
+
+	all    []*rank // in order of their first lines, with those whose pid a later run took
+	unread *fabric.Problem
 }
 
 func readLog(b *block.Block) bool {
@@ -112,6 +116,10 @@ func (log *jobLog) readMessage(m message) {
 		m.line.Text = m.text // the torn line may have been giving a secret
 	}
 	r := log.rank(m.host, m.pid)
+	if m.host != "" && r.startsAgain(m.text) {
+		r = log.begin(m.host, m.pid, fabric.ProcessKey(m.pid, strconv.Itoa(m.line.Number)))
+		r.startsAgain(m.text)
+	}
 	if version := log.noteVersion(m.text, m.line); version != "" {
 		r.Version.Set(version, log.b.Origin(m.line))
 	} else if !r.readSetting(m) {
@@ -123,6 +131,9 @@ func (log *jobLog) readMessage(m message) {
 func (log *jobLog) readOther(l block.Line) {
 	m := message{text: l.Text, warns: true, suspect: log.b.Suspect(l), line: l}
 	if strings.Contains(l.Text, "NCCL") {
+		if strings.Contains(l.Text, "NCCL TRACE ") {
+			return
+		}
 		log.noteVersion(l.Text, l)
 	}
 	switch {
@@ -132,6 +143,21 @@ func (log *jobLog) readOther(l block.Line) {
 		log.rank("", "").add(fabric.Event{Kind: fabric.EventError}, l)
 	case containsAny(l.Text, "Got completion ", "Call to ibv_", "NET/OFI Request "):
 		log.rank("", "").readEvent(m)
+	case containsAny(l.Text, "UCX  ERROR", "libibverbs: Fatal", "got completion with error"):
+		log.noteUnread(l)
+	}
+}
+
+// noteUnread counts a line that is plainly an error, and that no reader knows.
+func (log *jobLog) noteUnread(l block.Line) {
+	if log.unread == nil {
+		log.unread = &fabric.Problem{Kind: fabric.UnreadError, Origin: &fabric.Origin{Source: log.b.Source, Line: l.Number}}
+		log.b.Evidence.Problems = append(log.b.Evidence.Problems, log.unread)
+	}
+	log.unread.Count++
+	log.unread.Message = "an error line that rocectl does not know"
+	if log.unread.Count > 1 {
+		log.unread.Message = "the first of " + strconv.Itoa(log.unread.Count) + " error lines that rocectl does not know"
 	}
 }
 
@@ -161,15 +187,20 @@ func (log *jobLog) rank(host, pid string) *rank {
 	if host == "" {
 		pid = unknownProcess
 	}
-	r := log.ranks[[2]string{host, pid}]
-	if r == nil {
-		if log.ranks == nil {
-			log.ranks, log.devices, log.dotted = map[[2]string]*rank{}, map[string]*fabric.Device{}, map[string]bool{}
-		}
-		d := log.device(host)
-		r = &rank{Process: d.Processes.At(strings.Clone(pid)), device: d, log: log}
-		log.ranks[[2]string{host, pid}] = r
+	if r := log.ranks[[2]string{host, pid}]; r != nil {
+		return r
 	}
+	return log.begin(host, pid, pid)
+}
+
+// begin returns a new process, which takes the pid's later lines.
+func (log *jobLog) begin(host, pid, key string) *rank {
+	if log.ranks == nil {
+		log.ranks, log.devices, log.dotted = map[[2]string]*rank{}, map[string]*fabric.Device{}, map[string]bool{}
+	}
+	d := log.device(host)
+	r := &rank{Process: d.Processes.At(strings.Clone(key)), device: d, log: log, key: key}
+	log.ranks[[2]string{host, pid}], log.all = r, append(log.all, r)
 	return r
 }
 
@@ -195,7 +226,8 @@ func (log *jobLog) finish() {
 		log.rank("", "")
 	}
 	job := log.job()
-	for _, r := range log.ranks {
+	log.findRuns()
+	for _, r := range log.all {
 		if version := log.versions[true]; version != "" {
 			r.Version = r.Version.Or(fabric.Known(version, log.version))
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/block"
 )
 
 // rank is one process of a log.
@@ -14,20 +15,18 @@ type rank struct {
 	device *fabric.Device
 	log    *jobLog
 
-	// netDevices gives the first entry of Ports for each device that channels name. NCCL 2.20 to 2.23 merge a NIC's ports into one.
-	netDevices []int
-	undotted   []string // variables whose value had no full stop
-	carrier    fabric.Fact[string]
-	events     map[eventKey]int // positions in Events
-	kinds      map[fabric.EventKind]int
+	key string // in the device's Processes
+	devices
+	membership
+	undotted []string // variables whose value had no full stop
+	carrier  fabric.Fact[string]
+	events   map[eventKey]int // positions in Events
+	kinds    map[fabric.EventKind]int
 }
 
 var (
 	setVariable = regexp.MustCompile(`^(NCCL_\w+) set (?:by environment )?to (\S.*)`)
-	rankOfRanks = regexp.MustCompile(`\brank (\d+) n[rR]anks (\d+) `)
-	// [0]mlx5_0:1/RoCE, with a rail and plane after the port since 2.30, or inside [0]={[0] mlx5_0:1/RoCE, [1] ...}
-	usedDevice = regexp.MustCompile(`(=\{)?\[\d+\]( ?)([\w.+-]+):(\d+)(?::-?\d*)*/(RoCE|IB|UNSPECIFIED)`)
-	usedSocket = regexp.MustCompile(`([\w.@-]+):([0-9a-fA-F.:]+)(?:%[\w.-]+)?<\d+>`)
+	usedSocket  = regexp.MustCompile(`([\w.@-]+):([0-9a-fA-F.:]+)(?:%[\w.-]+)?<\d+>`)
 )
 
 // readSetting reads the messages that say how the process is set up.
@@ -37,10 +36,10 @@ func (r *rank) readSetting(m message) bool {
 		r.readVariable(m)
 	case strings.HasPrefix(text, "Bootstrap") && strings.Contains(text, ": Using"):
 		r.readAddress(text, m)
-	case strings.HasPrefix(text, "NET/IB") && strings.Contains(text, ": Using ["):
-		r.readDevices(m)
 	case strings.HasPrefix(text, "NET/Socket") && strings.Contains(text, ": Using ["):
 		r.readSockets(m)
+	case strings.HasPrefix(text, "NET/") && strings.Contains(text, ": Using ["):
+		r.readDevices(m)
 	case strings.HasPrefix(text, "Using network "):
 		name := strings.TrimPrefix(text, "Using network ")
 		const socket = "Socket"
@@ -48,12 +47,7 @@ func (r *rank) readSetting(m message) bool {
 			r.Network.Set(strings.Clone(name), r.log.b.Origin(m.line))
 		}
 	case strings.Contains(text, "anks ") && strings.Contains(text, "comm 0x"):
-		// A process joins many communicators; the largest is the job.
-		if found := rankOfRanks.FindStringSubmatch(text); found != nil && number(found[2]) > r.Ranks.Value {
-			at := r.log.b.Origin(m.line)
-			r.Rank.Set(number(found[1]), at)
-			r.Ranks.Set(number(found[2]), at)
-		}
+		r.readCommunicator(m)
 	default:
 		return false
 	}
@@ -62,6 +56,10 @@ func (r *rank) readSetting(m message) bool {
 
 func (r *rank) readVariable(m message) {
 	found := setVariable.FindStringSubmatch(m.text)
+	// "set to" is printed for the NET subsystem too, and so does not show that other variables would be.
+	if found != nil && strings.Contains(m.text, " set by environment ") && !r.EnvLogged.Has() && !r.log.b.Filtered {
+		r.EnvLogged.Set(true, r.log.b.Origin(block.Line{Number: m.line.Number, Text: found[1] + " set by environment"}))
+	}
 	if found == nil || !fabric.JobVariable(found[1]) {
 		return
 	}
@@ -84,33 +82,6 @@ func (r *rank) readAddress(text string, m message) {
 		if address, err := netip.ParseAddr(found[2]); err == nil {
 			r.Address.Set(address.Unmap(), r.log.b.Origin(m.line))
 		}
-	}
-}
-
-var linkLayers = map[string]fabric.LinkLayer{"RoCE": fabric.Ethernet, "IB": fabric.InfiniBand}
-
-func (r *rank) readDevices(m message) {
-	list, outOfBand, whole := strings.Cut(m.text, ";")
-	// NCCL lists active ports only. The log may be old, so whatever a tool says of them now must win.
-	at := r.log.b.OriginAs(fabric.Config, m.line)
-	var ports []string
-	var netDevices []int
-	for i, found := range usedDevice.FindAllStringSubmatch(list, -1) {
-		name := fabric.PortName(found[3], number(found[4]))
-		if ports = append(ports, name); found[1] != "" || found[2] == "" {
-			netDevices = append(netDevices, i)
-		}
-		if port := r.device.RDMA.At(name); !port.Up.Has() {
-			port.Up.Set(true, at)
-			if layer, known := linkLayers[found[5]]; known {
-				port.LinkLayer.Set(layer, at)
-			}
-		}
-	}
-	if whole && ports != nil {
-		r.Ports.Set(ports, r.log.b.Origin(m.line))
-		r.netDevices = netDevices
-		r.readAddress(outOfBand, m)
 	}
 }
 
