@@ -60,7 +60,7 @@ func TestGrading(t *testing.T) {
 		}
 	}
 	if grade(nil, []*diagnose.Cause{right}).right || !grade(nil, nil).right {
-		t.Error("a healthy fabric is right with no cause, and only so")
+		t.Error("a healthy fabric is right with no cause, and wrong with a sure one")
 	}
 }
 

@@ -33,14 +33,15 @@ func (f injection) rightKind(c *diagnose.Cause) bool {
 
 // mark is how one diagnosis did.
 type mark struct {
-	right   bool // the first cause is a fault, in kind and place; with no fault, there is no cause
+	right   bool // the first cause is a fault, in kind and place; with no fault, no cause is likely or confirmed
 	placed  bool // the first cause is at a fault's place, whatever its kind
-	allSeen bool // every fault is among the causes, in kind and place
+	allSeen bool // every fault is among the causes, in kind and place; with no fault, there is no cause at all
 }
 
 func grade(faults []injection, causes []*diagnose.Cause) mark {
 	if len(faults) == 0 {
-		return mark{len(causes) == 0, len(causes) == 0, len(causes) == 0}
+		calm := len(causes) == 0 || causes[0].Confidence == diagnose.Possible
+		return mark{right: calm, placed: calm, allSeen: len(causes) == 0}
 	}
 	m := mark{allSeen: true}
 	for _, f := range faults {
@@ -116,8 +117,10 @@ func (s scores) write(w io.Writer) {
 			t.right[full], t.cases, t.percent(t.right[full]), t.allSeen[full], t.percent(t.allSeen[full]))
 	}
 	if t := s[healthy]; t != nil {
-		fmt.Fprintf(w, "Of %d healthy fabrics, %d get a cause with full evidence, %d with hosts only and %d with counters only.\n",
+		fmt.Fprintf(w, "Of %d healthy fabrics, %d get a likely or confirmed cause with full evidence, %d with hosts only and %d with counters only.\n",
 			t.cases, t.cases-t.right[full], t.cases-t.right[hostsOnly], t.cases-t.right[countersOnly])
+		fmt.Fprintf(w, "Counting possible causes too, they are %d, %d and %d.\n",
+			t.cases-t.allSeen[full], t.cases-t.allSeen[hostsOnly], t.cases-t.allSeen[countersOnly])
 	}
 }
 

@@ -25,14 +25,14 @@ func checkCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			b, err := evidence.load(cmd, args)
 			if err != nil {
-				return err
+				return output.refusal(cmd, err)
 			}
 			result := rules.Run(b, time.Now())
 			noteProblems(cmd, b.Snapshot.Problems, verdict.verbose)
 			if err := output.report(cmd, report.NewCheck(result, verdict.verbose)); err != nil {
 				return err
 			}
-			return verdict.exit(result)
+			return verdict.conclude(result)
 		},
 	}
 	evidence.add(cmd)

@@ -26,7 +26,7 @@ type exitCode int
 const (
 	exitFound      exitCode = 1 // an error was found
 	exitFailed     exitCode = 2 // the command could not run
-	exitIncomplete exitCode = 3 // no error was found, but evidence that was asked for is missing
+	exitIncomplete exitCode = 3 // no error was found, but the evidence is incomplete, or nothing could be judged
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }

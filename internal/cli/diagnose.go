@@ -36,7 +36,7 @@ func diagnoseCommand() *cobra.Command {
 			}
 			b, err := evidence.load(cmd, args)
 			if err != nil {
-				return err
+				return output.refusal(cmd, err)
 			}
 			d := diagnosisOf(b)
 			noteProblems(cmd, b.Snapshot.Problems, verdict.verbose)
@@ -48,7 +48,7 @@ func diagnoseCommand() *cobra.Command {
 			if err := output.report(cmd, doc); err != nil {
 				return err
 			}
-			return verdict.exit(d.Result)
+			return verdict.conclude(d.Result)
 		},
 	}
 	evidence.add(cmd)

@@ -72,7 +72,7 @@ func (f *preflightFlags) usage(args []string) error {
 	return nil
 }
 
-// run returns no error but exitFound.
+// run returns no error but an exit code.
 func (f *preflightFlags) run(cmd *cobra.Command, args []string) error {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -82,7 +82,8 @@ func (f *preflightFlags) run(cmd *cobra.Command, args []string) error {
 	outliveSession()
 	err := f.usage(args)
 	if err == nil && f.live.overSSH() {
-		if err = f.listFleet(cmd); err == nil || errors.Is(err, exitFound) {
+		err = f.listFleet(cmd)
+		if err == nil || errors.Is(err, exitFound) || errors.Is(err, exitIncomplete) {
 			return err
 		}
 	}
@@ -162,8 +163,14 @@ func (f *preflightFlags) listFleet(cmd *cobra.Command) error {
 	}
 	verdicts := preflight.Fleet(cmd.Context(), f.live.ssh, hosts, d)
 	f.write(cmd, &action.PreflightFleet{Hosts: verdicts})
-	if f.enforce && slices.ContainsFunc(verdicts, func(v *preflight.Verdict) bool { return v.Status == preflight.Fail }) {
+	has := func(status preflight.Status) bool {
+		return slices.ContainsFunc(verdicts, func(v *preflight.Verdict) bool { return v.Status == status })
+	}
+	switch {
+	case f.enforce && has(preflight.Fail):
 		return exitFound
+	case f.enforce && has(preflight.Unknown):
+		return exitIncomplete
 	}
 	return nil
 }

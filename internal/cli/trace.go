@@ -90,7 +90,7 @@ func findNIC(b *baseline.Baseline, word string) (*fabric.Port, error) {
 	if d.Kind == fabric.Switch {
 		return nil, fmt.Errorf("%s is a switch: a trace runs between two hosts", d.Name)
 	}
-	inUse := slices.DeleteFunc(slices.Clone(d.Ports()), func(p *fabric.Port) bool { return b.Role(p) == baseline.Spared })
+	inUse := slices.DeleteFunc(slices.Clone(d.Ports()), func(p *fabric.Port) bool { return !b.Role(p).Carries() })
 	switch p := d.Port(name); {
 	case p != nil && p.LinkLayer().Value == fabric.InfiniBand:
 		return nil, fmt.Errorf("%s is InfiniBand, not RoCE", p)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,8 @@ import (
 	"rocectl/internal/base/phrase"
 	"rocectl/internal/judge/rules"
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/intake"
+	"rocectl/internal/report"
 )
 
 // maxNotes bounds the problems with reading that are printed without --verbose.
@@ -38,6 +41,26 @@ func (f *verdictFlags) exit(r *rules.Result) error {
 		return exitIncomplete
 	}
 	return incomplete(r.Baseline.Snapshot.Problems)
+}
+
+// conclude is exit for check and diagnose, whose 0 is taken for an all-clear.
+func (f *verdictFlags) conclude(r *rules.Result) error {
+	if err := f.exit(r); err != nil {
+		return err
+	}
+	if !r.Judged() || len(r.Baseline.Snapshot.Withheld()) > 0 || len(r.Baseline.OutsideDesign()) > 0 {
+		return exitIncomplete
+	}
+	return nil
+}
+
+// refusal passes on an error. If it is that the evidence is unusable, a script that asked for JSON gets the reasons so.
+func (o *outputFlags) refusal(cmd *cobra.Command, err error) error {
+	unusable, isUnusable := errors.AsType[*intake.NothingUnderstoodError](err)
+	if !isUnusable || o.format.value != report.JSON || o.path != "" {
+		return err
+	}
+	return errors.Join(err, o.report(cmd, &report.Refusal{Error: err.Error(), Problems: append([]*fabric.Problem{}, unusable.Problems...)}))
 }
 
 // incomplete returns exitIncomplete if a device that was asked for gave no evidence, and otherwise nil.

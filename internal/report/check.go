@@ -8,7 +8,6 @@ import (
 
 	"rocectl/internal/base/hostlist"
 	"rocectl/internal/base/phrase"
-	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/judge/rules"
 	"rocectl/internal/model/fabric"
@@ -30,6 +29,9 @@ type Check struct {
 	Findings []*rules.Finding  `json:"findings"`
 	Unknown  []rules.Unknown   `json:"unknown"`
 	Problems []*fabric.Problem `json:"problems"` // with reading the evidence
+	Coverage []*rules.Topic    `json:"coverage"`
+	SetAside []*SetAside       `json:"set_aside"`
+	Unread   []*fabric.Problem `json:"unread"` // those of the problems that no reader understood
 
 	Result  *rules.Result `json:"-"`
 	Verbose bool          `json:"-"`
@@ -38,7 +40,10 @@ type Check struct {
 // NewCheck presents findings. Verbose text leaves nothing out.
 func NewCheck(r *rules.Result, verbose bool) *Check {
 	problems := append([]*fabric.Problem{}, r.Baseline.Snapshot.Problems...)
-	return &Check{Findings: r.Findings, Unknown: r.Unknown, Problems: problems, Result: r, Verbose: verbose}
+	return &Check{
+		Findings: r.Findings, Unknown: r.Unknown, Problems: problems, Result: r, Verbose: verbose,
+		Coverage: r.Topics, SetAside: setAside(r.Baseline), Unread: unreadOf(problems),
+	}
 }
 
 // First returns the items that the text shows, and how many it leaves out.
@@ -92,6 +97,9 @@ func (c *Check) Print(p *Printer) {
 		p.Linef("%s", leftOut(more, "finding"))
 	}
 	c.printUnknown(p)
+	for _, line := range c.leftAside() {
+		p.Wrap(line.Label+": ", line.Items)
+	}
 	c.printMissing(p)
 }
 
@@ -120,20 +128,10 @@ func (c *Check) tally(findings []*rules.Finding, none string) string {
 	if len(parts) > 0 {
 		return strings.Join(parts, ", ")
 	}
-	if !c.judged() {
+	if !c.Result.Judged() {
 		return "Nothing could be judged"
 	}
 	return none
-}
-
-// judged reports whether any rule had what it needs anywhere.
-func (c *Check) judged() bool {
-	for _, n := range c.Result.Checked {
-		if n > 0 {
-			return true
-		}
-	}
-	return len(c.Findings) > 0
 }
 
 // scope says what the evidence covers: "64 hosts, 512 NICs, 10 s of counters".
@@ -145,7 +143,7 @@ func (c *Check) scope() string {
 			counts[string(d.Kind)]++
 		}
 		for _, port := range d.Ports() {
-			if d.Kind != fabric.Switch && d.Host() == d && b.Role(port) != baseline.Spared {
+			if d.Kind != fabric.Switch && d.Host() == d && b.Role(port).Judged() {
 				counts["NIC"]++
 			}
 		}
@@ -156,8 +154,8 @@ func (c *Check) scope() string {
 			parts = append(parts, phrase.Count(counts[noun], noun))
 		}
 	}
-	if seconds := c.Result.Interval.Seconds(); seconds > 0 {
-		parts = append(parts, fmt.Sprintf("%.4g s of counters", seconds))
+	if c.Result.Interval > 0 {
+		parts = append(parts, phrase.Span(c.Result.Interval)+" of counters")
 	} else if c.Result.Sampled {
 		parts = append(parts, "two samples of counters")
 	}
@@ -220,7 +218,7 @@ func (c *Check) printUnknown(p *Printer) {
 	}
 	shown, more := First(c, needs, maxUnknown)
 	p.Line()
-	p.Line(Strong.Of("Not checked, for want of evidence:"))
+	p.Line(Strong.Of("Not checked, no data:"))
 	var rows [][]Span
 	for _, need := range shown {
 		names := c.brief([]string{hostlist.Fold(fabric.SortedNames(devices[need]))}, 24)
@@ -232,20 +230,13 @@ func (c *Check) printUnknown(p *Printer) {
 	}
 }
 
-// withholds reports whether a problem kept evidence back.
-func withholds(p *fabric.Problem) bool {
-	return p.Kind == fabric.Missing || p.Kind == fabric.Unreachable
-}
-
-// missing names the devices that were asked for and gave no evidence, or only part.
+// missing names the devices, or else the files, that gave no evidence or only part.
 func (c *Check) missing() (names []string) {
-	for _, problem := range c.Problems {
-		if withholds(problem) {
-			if problem.Device != "" {
-				names = append(names, problem.Device)
-			} else if problem.Origin != nil {
-				names = append(names, problem.Origin.Source)
-			}
+	for _, problem := range c.Result.Baseline.Snapshot.Withheld() {
+		if problem.Device != "" {
+			names = append(names, problem.Device)
+		} else if problem.Origin != nil {
+			names = append(names, problem.Origin.Source)
 		}
 	}
 	return names
@@ -255,4 +246,15 @@ func (c *Check) printMissing(p *Printer) {
 	if names := c.missing(); len(names) > 0 {
 		p.Line(Bad.Of("Evidence is missing from: "), Plain.Of("%s", c.brief([]string{hostlist.Fold(names)}, placesWidth)))
 	}
+	if note := c.outsideDesign(); note != "" {
+		p.Line(Bad.Of("%s", note))
+	}
+}
+
+func (c *Check) outsideDesign() string {
+	names := c.Result.Baseline.OutsideDesign()
+	if len(names) == 0 {
+		return ""
+	}
+	return "The design names none of the devices in the evidence: " + c.brief([]string{cmp.Or(hostlist.Fold(names), "an unnamed host")}, placesWidth)
 }

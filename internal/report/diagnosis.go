@@ -3,11 +3,10 @@ package report
 import (
 	"slices"
 	"strings"
+	"time"
 
-	"rocectl/internal/base/hostlist"
 	"rocectl/internal/base/phrase"
 	"rocectl/internal/judge/diagnose"
-	"rocectl/internal/judge/rules"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/history"
 	"rocectl/internal/twin/mirror"
@@ -18,6 +17,7 @@ const (
 	fullCauses  = 2
 	briefCauses = 5
 	maxReasons  = 7
+	maxMoments  = 4
 )
 
 // Diagnosis is the answer of diagnose.
@@ -26,6 +26,8 @@ type Diagnosis struct {
 	Causes   []*diagnose.Cause   `json:"causes"`
 	RuledOut []diagnose.RuledOut `json:"ruled_out"`
 	Unseen   []string            `json:"unseen_switches,omitempty"`
+	Timeline []diagnose.Moment   `json:"timeline"`
+	Next     string              `json:"next,omitzero"` // if no cause is likely or confirmed
 	// Assumptions are those of the twin, if the causes were priced.
 	Assumptions []mirror.Assumption `json:"assumptions,omitempty"`
 	History     *history.Timeline   `json:"history,omitzero"` // with --prometheus
@@ -33,14 +35,14 @@ type Diagnosis struct {
 
 // NewDiagnosis presents a diagnosis. Verbose text leaves nothing out.
 func NewDiagnosis(d *diagnose.Diagnosis, verbose bool) *Diagnosis {
-	return &Diagnosis{Check: NewCheck(d.Result, verbose), Causes: d.Causes, RuledOut: d.RuledOut, Unseen: d.Unseen}
+	return &Diagnosis{Check: NewCheck(d.Result, verbose), Causes: d.Causes, RuledOut: d.RuledOut, Unseen: d.Unseen, Timeline: d.Timeline, Next: d.Next}
 }
 
 func (d *Diagnosis) headline() string {
 	switch {
 	case len(d.Causes) > 0:
 		return phrase.Count(len(d.Causes), "cause") + " found in " + d.scope()
-	case !d.judged():
+	case !d.Result.Judged():
 		return "Nothing could be judged in " + d.scope()
 	}
 	return "No cause found in " + d.scope()
@@ -49,7 +51,7 @@ func (d *Diagnosis) headline() string {
 // Print implements Document.
 func (d *Diagnosis) Print(p *Printer) {
 	p.Line(Strong.Of("%s", d.headline()))
-	d.printTimeline(p)
+	d.printHistory(p)
 	shown, _ := First(d.Check, d.Causes, fullCauses+briefCauses)
 	for i, c := range shown {
 		if i <= fullCauses || d.Verbose {
@@ -66,12 +68,32 @@ func (d *Diagnosis) Print(p *Printer) {
 	if !d.Verbose && len(d.Causes) > fullCauses {
 		p.Line(Faint.Of("   --verbose gives all %d, each with its evidence and fix", len(d.Causes)))
 	}
+	d.printTimeline(p)
 	p.Line()
-	for _, line := range d.Coverage() {
+	for _, line := range d.Listings() {
 		p.Wrap(line.Label+": ", line.Items)
 	}
 	d.printMissing(p)
 	d.printAssumed(p)
+	if d.Next != "" {
+		p.Line(Strong.Of("Next: "), Span{Text: d.Next})
+	}
+}
+
+// printTimeline gives the first things that the logs say happened, if there are two to put in order.
+func (d *Diagnosis) printTimeline(p *Printer) {
+	if len(d.Timeline) < 2 {
+		return
+	}
+	p.Line()
+	p.Line(Strong.Of("Timeline, by each host's own clock"))
+	moments, more := First(d.Check, d.Timeline, maxMoments)
+	for _, m := range moments {
+		p.Line(Faint.Of("   %s  ", m.Time.Format(time.Stamp)), Plain.Of("%s  %s", m.Where, m.Text))
+	}
+	if more > 0 {
+		p.Line(Faint.Of("   --verbose lists %d more", more))
+	}
 }
 
 func (d *Diagnosis) printCause(p *Printer, c *diagnose.Cause) {
@@ -103,62 +125,4 @@ func shortOrigin(o *fabric.Origin, whole bool) string {
 		return o.String()
 	}
 	return strings.Join(parts[len(parts)-2:], "/")
-}
-
-// Listing is a labelled list.
-type Listing struct {
-	Label string
-	Items []string
-}
-
-// Coverage says what else was seen, what was ruled out, and what could not be checked.
-func (d *Diagnosis) Coverage() []Listing {
-	var others []string
-	inCause := map[*rules.Hit]bool{}
-	for _, c := range d.Causes {
-		for _, h := range slices.Concat(c.Faults, c.Effects, c.Victims) {
-			inCause[h] = true
-		}
-	}
-	found, lacking, cleared := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, f := range d.Findings {
-		found[rules.Find(f.Rule).Topic] = true
-		if !inCause[f.Hits[0]] && !slices.Contains(others, string(f.Rule)) {
-			others = append(others, string(f.Rule))
-		}
-	}
-	for _, u := range d.Unknown {
-		lacking[rules.Find(u.Rule).Topic] = true
-	}
-	checked := map[string]bool{}
-	for _, r := range d.RuledOut {
-		cleared[rules.Find(r.Rule).Topic] = true
-	}
-	var topics, out, partly, open []string
-	for _, rule := range rules.All() {
-		checked[rule.Topic] = checked[rule.Topic] || d.Result.Checked[rule.ID] > 0
-		if rule.Topic != "" && !found[rule.Topic] && !slices.Contains(topics, rule.Topic) {
-			topics = append(topics, rule.Topic)
-		}
-	}
-	for _, topic := range topics {
-		switch {
-		case lacking[topic] && checked[topic]:
-			partly = append(partly, topic)
-		case lacking[topic]:
-			open = append(open, topic)
-		case cleared[topic]:
-			out = append(out, topic)
-		}
-	}
-	devices := d.Result.Baseline.Snapshot.Devices
-	for _, kind := range []fabric.Kind{fabric.Host, fabric.Switch} {
-		if !slices.ContainsFunc(devices, func(dev *fabric.Device) bool { return dev.Kind == kind && len(dev.Ports()) > 0 }) {
-			open = slices.Insert(open, 0, strings.TrimPrefix(phrase.Count(0, string(kind)), "0 ")+" (no evidence)")
-		} else if kind == fabric.Switch && len(d.Unseen) > 0 {
-			open = slices.Insert(open, 0, phrase.Brief([]string{hostlist.Fold(d.Unseen)}, placesWidth)+" (no evidence)")
-		}
-	}
-	lines := []Listing{{"Also found (see rocectl check)", others}, {"Ruled out", out}, {"Checked in part", partly}, {"Not checked", open}}
-	return slices.DeleteFunc(lines, func(l Listing) bool { return len(l.Items) == 0 })
 }

@@ -28,7 +28,7 @@ func (c *Check) page() *page.Page {
 	s := newSurvey(c, nil)
 	return &page.Page{
 		Command: "check", Title: c.tally(c.Findings, "No error found"), Subtitle: "In " + c.scope() + "." + c.gaps(),
-		Sections: []page.Section{c.findingSection(openCards), s.heatSection(), s.topologySection(), c.coverageSection(nil)},
+		Sections: []page.Section{c.findingSection(openCards), s.heatSection(), s.topologySection(), c.coverageSection(c.leftAside())},
 	}
 }
 
@@ -40,17 +40,16 @@ func (d *Diagnosis) page() *page.Page {
 	}
 	causes.Note = leftOut(more, "cause")
 
-	var listed []page.Block
-	for _, l := range d.Coverage() {
-		label, _, _ := strings.Cut(l.Label, " (") // the findings are on this page
-		listed = append(listed, labelled(label, Span{Text: strings.Join(l.Items, ", ")}))
+	if d.Next != "" {
+		causes.Cards = append(causes.Cards, cardOf(labelled("next", Span{Text: d.Next}))...)
 	}
-	coverage := d.coverageSection(listed)
+
+	coverage := d.coverageSection(d.Listings())
 	if len(d.Assumptions) > 0 {
 		assumed := transcribe(func(p *Printer) { printAssumptions(p, d.Assumptions, d.Verbose) })
 		coverage.Cards = append(coverage.Cards, page.Card{Title: "What the twin assumed", Folded: true, Blocks: assumed[0].Blocks})
 	}
-	timeline := page.Section{ID: "timeline", Title: "Timeline", Cards: transcribe(d.printTimeline)}
+	timeline := page.Section{ID: "timeline", Title: "Timeline", Cards: append(transcribe(d.printHistory), transcribe(d.printTimeline)...)}
 	s := newSurvey(d.Check, d.Causes)
 	return &page.Page{
 		Command: "diagnose", Title: strings.TrimSuffix(d.headline(), " in "+d.scope()), Subtitle: "In " + d.scope() + "." + d.gaps(),
@@ -63,6 +62,9 @@ func (c *Check) gaps() string {
 	var text string
 	if names := c.missing(); len(names) > 0 {
 		text = " Evidence is missing from " + phrase.Brief([]string{hostlist.Fold(names)}, placesWidth) + "."
+	}
+	if note := c.outsideDesign(); note != "" {
+		text += " " + note + "."
 	}
 	lacking := map[rules.ID]bool{}
 	for _, u := range c.Unknown {
@@ -151,8 +153,13 @@ func (c *Check) findingSection(open int) page.Section {
 	return section
 }
 
-// coverageSection says, after any blocks given, what could not be checked or read.
-func (c *Check) coverageSection(blocks []page.Block) page.Section {
+// coverageSection says, after the listings, what could not be checked or read.
+func (c *Check) coverageSection(listings []Listing) page.Section {
+	var blocks []page.Block
+	for _, l := range listings {
+		label, _, _ := strings.Cut(l.Label, " (") // the rest names a command
+		blocks = append(blocks, labelled(label, Span{Text: strings.Join(l.Items, ", ")}))
+	}
 	section := page.Section{ID: "coverage", Title: "Coverage"}
 	if len(blocks) > 0 {
 		section.Cards = cardOf(blocks...)
@@ -163,7 +170,7 @@ func (c *Check) coverageSection(blocks []page.Block) page.Section {
 			names := cmp.Or(hostlist.Fold(fabric.SortedNames(devices[need])), "an unnamed host")
 			rows = append(rows, Cells(string(need), c.brief([]string{names}, placesWidth), strings.Join(ids[need], ", ")))
 		}
-		section.Cards = append(section.Cards, page.Card{Title: "Not checked, for want of evidence", Blocks: []page.Block{tableBlock(rows)}})
+		section.Cards = append(section.Cards, page.Card{Title: "Not checked, no data", Blocks: []page.Block{tableBlock(rows)}})
 	}
 	if problems, more := First(c, c.Problems, pageProblems); len(problems) > 0 {
 		card := page.Card{Title: phrase.Count(len(c.Problems), "problem") + " with reading the evidence", Folded: len(c.missing()) == 0}

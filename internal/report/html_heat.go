@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"rocectl/internal/base/phrase"
-	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/model/counter"
 	"rocectl/internal/model/fabric"
@@ -76,7 +75,7 @@ func (s *survey) nics() map[string][]mappedNIC {
 		}
 		add(fabric.Place{Device: d.Place().Device}, nil)
 		for _, p := range d.Ports() {
-			if s.Role(p) != baseline.Spared {
+			if s.Role(p).Judged() {
 				add(s.key(p.Place()), p)
 			}
 		}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"rocectl/internal/intent/baseline"
@@ -35,7 +34,10 @@ type survey struct {
 
 // newSurvey marks each error as a fault unless it only shows an effect. Causes, if any, say better which is which.
 func newSurvey(c *Check, causes []*diagnose.Cause) *survey {
-	s := &survey{c.Result.Baseline, map[fabric.Place]*remarks{}, map[string]bool{}, unreadHosts(c.Result.Baseline)}
+	s := &survey{c.Result.Baseline, map[fabric.Place]*remarks{}, map[string]bool{}, map[string]bool{}}
+	for _, name := range s.UnseenHosts() {
+		s.unread[name] = true
+	}
 	roles := map[*rules.Hit]page.State{}
 	for _, cause := range causes {
 		for _, h := range slices.Concat(cause.Effects, cause.Victims) {
@@ -49,7 +51,7 @@ func newSurvey(c *Check, causes []*diagnose.Cause) *survey {
 	}
 	for _, f := range c.Findings {
 		for _, h := range f.Hits {
-			text := h.Message
+			text := h.Brief()
 			if len(f.Hits) <= detailedHits {
 				text = h.Text()
 			}
@@ -63,31 +65,14 @@ func newSurvey(c *Check, causes []*diagnose.Cause) *survey {
 			}
 		}
 	}
-	for _, problem := range c.Problems {
-		if problem.Device != "" && withholds(problem) {
+	for _, problem := range s.Snapshot.Withheld() {
+		if problem.Device != "" {
 			s.silent[problem.Device] = true
 			r := s.add(fabric.Place{Device: problem.Device})
 			r.lines = append(r.lines, problem.Message)
 		}
 	}
 	return s
-}
-
-// unreadHosts returns the hosts that a benchmark or a cable names, and that the evidence lacks.
-func unreadHosts(b *baseline.Baseline) map[string]bool {
-	names := map[string]bool{}
-	for _, run := range b.Snapshot.Benchmarks {
-		for _, name := range run.Hosts {
-			names[name] = true
-		}
-	}
-	for p := range b.Snapshot.Ports() {
-		if far, _ := b.Topo.Peer(p); b.Role(p) != baseline.Spared && (far.Station || b.Design.Host(far.Place.Device) != nil) {
-			names[far.Place.Device] = true
-		}
-	}
-	maps.DeleteFunc(names, func(name string, _ bool) bool { return name == "" || b.Snapshot.Device(name) != nil })
-	return names
 }
 
 func stateOf(h *rules.Hit) page.State {

@@ -8,7 +8,6 @@ import (
 
 	"rocectl/internal/base/hostlist"
 	"rocectl/internal/base/phrase"
-	"rocectl/internal/intent/baseline"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/report/page"
 )
@@ -90,7 +89,7 @@ func (s *survey) cabling() (map[string]*drawnDevice, []drawnCable) {
 	for p := range s.Snapshot.Ports() {
 		for _, cable := range p.Cables() {
 			far, known := s.Topo.Peer(cable)
-			if !known || far.Place.Device == "" || s.Role(p) == baseline.Spared {
+			if !known || far.Place.Device == "" || !s.Role(p).Judged() {
 				continue
 			}
 			farTier := tierOf(p.Device) + 1

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"rocectl/internal/intent/baseline"
+	"rocectl/internal/judge/rules"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/qos"
 	"rocectl/internal/model/roce"
@@ -13,8 +15,18 @@ import (
 
 // Show is the answer of show.
 type Show struct {
-	Version Version    `json:"version"`
-	Ports   []PortView `json:"ports"`
+	Version  Version      `json:"version"`
+	Ports    []PortView   `json:"ports"`
+	Switches []SwitchView `json:"switches"`
+
+	snapshot *fabric.Snapshot
+}
+
+// SwitchView is what a switch as a whole is taken for.
+type SwitchView struct {
+	Device string        `json:"device"`
+	Role   baseline.Role `json:"role"`
+	Reason string        `json:"role_reason"`
 }
 
 // PortView is what a port does with RoCE traffic. A nil field is unknown.
@@ -24,7 +36,9 @@ type PortView struct {
 	Kind      fabric.Kind       `json:"kind"`
 	Port      string            `json:"port"`
 	Netdev    string            `json:"netdev,omitzero"`
-	Judged    bool              `json:"judged"` // false for a port taken to be unused, or for management
+	Judged    bool              `json:"judged"` // false for a port whose role sets it aside
+	Role      baseline.Role     `json:"role"`
+	Reason    string            `json:"role_reason"`
 	LinkLayer *fabric.LinkLayer `json:"link_layer,omitzero"`
 	Up        *bool             `json:"up,omitzero"`
 	SpeedGbps float64           `json:"speed_gbps,omitzero"`
@@ -55,11 +69,18 @@ type ClassView struct {
 
 // NewShow describes every port. dscp gives the code point to follow at each.
 func NewShow(b *baseline.Baseline, dscp func(*fabric.Port) roce.DSCP) *Show {
-	show := &Show{Ports: []PortView{}}
+	show := &Show{Ports: []PortView{}, Switches: []SwitchView{}, snapshot: b.Snapshot}
+	for _, d := range b.Snapshot.Devices {
+		if d.Kind == fabric.Switch {
+			standing := b.SwitchStanding(d)
+			show.Switches = append(show.Switches, SwitchView{d.Name, standing.Role, standing.Reason})
+		}
+	}
 	for p := range b.Snapshot.Ports() {
 		at, tables := p.Place(), &p.Wire.QoS
 		v := PortView{
-			Device: at.Device, Pod: at.Pod, Kind: fabric.Host, Port: p.Name, Netdev: p.NetdevName, Judged: b.Role(p) != baseline.Spared,
+			Device: at.Device, Pod: at.Pod, Kind: fabric.Host, Port: p.Name, Netdev: p.NetdevName, Judged: b.Role(p).Judged(),
+			Role: b.Role(p), Reason: b.Standing(p).Reason,
 			Up: p.Up().Pointer(), SpeedGbps: p.Speed().Value.Gbps(), MTU: p.MTU().Pointer(), Firmware: p.HCA.Firmware.Pointer(),
 			Trust: tables.Trust.Pointer(), Watchdog: tables.Watchdog.Pointer(), Adaptive: tables.AdaptiveRouting.Pointer(),
 		}
@@ -139,7 +160,33 @@ func (s *Show) Print(p *Printer) {
 			p.Line()
 		}
 	}
+	s.printRoles(p)
 	p.Line(Faint.Of("%s is unknown. PRIO and what follows it are for a packet with that DSCP.", unknownCell))
+}
+
+// printRoles gives each role and reason once, with the switches and ports that have it.
+func (s *Show) printRoles(p *Printer) {
+	var order []baseline.Standing
+	places := map[baseline.Standing][]fabric.Place{}
+	add := func(standing baseline.Standing, at fabric.Place) {
+		if places[standing] == nil {
+			order = append(order, standing)
+		}
+		places[standing] = append(places[standing], at)
+	}
+	for _, v := range s.Switches {
+		add(v.Role.Because(v.Reason), fabric.Place{Device: v.Device})
+	}
+	for _, v := range s.Ports {
+		add(v.Role.Because(v.Reason), fabric.Place{Device: v.Device, Pod: v.Pod, Port: v.Port})
+	}
+	rows := [][]Span{Heading("ROLE", "BECAUSE", "WHERE")}
+	for _, standing := range order {
+		where := rules.FoldPlaces(s.snapshot, rules.SortPlaces(places[standing]))
+		rows = append(rows, Cells(string(standing.Role), standing.Reason, strings.Join(where, ", ")))
+	}
+	p.Table("", rows)
+	p.Line()
 }
 
 func (v *PortView) row() []Span {

@@ -20,13 +20,6 @@ import (
 	"rocectl/internal/model/fabric"
 )
 
-// gates are the rules that judge a host's own settings and links. The others need a job, a peer, a
-// switch or two samples of counters, and may blame this host for another's fault.
-var gates = []rules.ID{
-	"device-missing", "link-down", "link-speed", "link-layer", "pcie-degraded", "gid-none", "mtu-host", "mtu-mismatch",
-	"qos-trust", "qos-tos", "qos-dscp-map", "qos-cnp", "pfc-off", "ecn-off", "cc-params", "spx-cc-off",
-}
-
 // Status is the answer for a host.
 type Status string
 
@@ -115,7 +108,11 @@ func judge(e *fabric.Evidence, host string, d *design.Design) *Verdict {
 	result := rules.Run(baseline.New(fabric.Resolve(e), d), time.Now())
 	v := &Verdict{Host: host, Status: Pass, Findings: []*rules.Finding{}}
 	judged := false
-	for _, id := range gates {
+	for _, rule := range rules.All() {
+		if !rule.Gate {
+			continue
+		}
+		id := rule.ID
 		judged = judged || result.Checked[id] > 0
 		for _, f := range result.Findings {
 			if f.Rule == id && f.Severity == rules.Error && !f.Waived {
@@ -158,7 +155,7 @@ func reason(findings []*rules.Finding) string {
 			others = append(others, string(f.Rule))
 		}
 	}
-	text := strings.TrimSpace(string(first.Rule)+" "+phrase.Brief([]string{hostlist.Fold(ports)}, portsWidth)) + ": " + first.Hits[0].Message
+	text := strings.TrimSpace(string(first.Rule)+" "+phrase.Brief([]string{hostlist.Fold(ports)}, portsWidth)) + ": " + first.Hits[0].Brief()
 	if len(others) > 0 {
 		text += "; also " + strings.Join(others, ", ")
 	}

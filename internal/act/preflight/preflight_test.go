@@ -25,10 +25,10 @@ hosts:
   - {names: "gpu[01-256]", rails: "mlx5_[0-%d]", speed: 400G}
 `
 
-func TestGatesExist(t *testing.T) {
-	for _, id := range gates {
-		if rules.Find(id) == nil {
-			t.Errorf("no rule %s", id)
+func TestNoGateNeedsAnotherHostOrAJob(t *testing.T) {
+	for _, rule := range rules.All() {
+		if rule.Gate && (rule.Shows != "" || rule.Windowed) {
+			t.Errorf("%s judges traffic, and may drain a victim", rule.ID)
 		}
 	}
 }

@@ -49,6 +49,7 @@ func (r *Result) hit(at *NIC, sure bool) *rules.Hit {
 	default:
 		h = at.hit("bandwidth-low", "perftest is slow "+whose, r.Reason, r.Origin())
 	}
+	h.Sure = sure
 	h.Advice = []fix.Step{fix.Advice("check each hop of the path, with the switches' configs and counters").
 		Run(shell.Quote("rocectl", "trace", r.From.String(), r.To.String()) + " EVIDENCE")}
 	return h
@@ -104,8 +105,11 @@ func (t *Incast) Hits(bursts []*Burst) (hits []*rules.Hit) {
 		reached := slices.ContainsFunc(b.Results, func(r *Result) bool { return r.Verdict == Passed })
 		for _, r := range b.Results {
 			if r.bad() {
-				if hits = append(hits, r.hit(r.From, false)); reached {
-					hits[len(hits)-1].Message = map[Verdict]string{
+				sender := r.hit(r.From, false)
+				hits = append(hits, sender)
+				if reached {
+					sender.Sure = true
+					sender.Message = map[Verdict]string{
 						TooBig: "its full-size packets are dropped, and other senders' are not", Failed: "perftest fails from it, and not from other senders", Slow: "it is starved under congestion",
 					}[r.Verdict]
 				} else {
@@ -133,7 +137,7 @@ func (t *AllToAll) Hits(trials []*Trial, culprits []string) (hits []*rules.Hit) 
 		} else {
 			h.Evidence = []*fabric.Origin{trial.Run.Rows[len(trial.Run.Rows)-1].Origin}
 		}
-		h.Advice = []fix.Step{advice}
+		h.Advice, h.Sure = []fix.Step{advice}, slices.Contains(culprits, host)
 		hits = append(hits, h)
 	}
 	bad := slices.DeleteFunc(slices.Clone(trials), func(trial *Trial) bool { return !trial.Slow })

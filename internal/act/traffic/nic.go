@@ -68,7 +68,7 @@ func (s Selection) wants(b *baseline.Baseline, p *fabric.Port) bool {
 	if len(s.Ports) > 0 {
 		return slices.ContainsFunc(s.Ports, p.Is)
 	}
-	return b.Role(p) != baseline.Spared
+	return b.Role(p).Carries()
 }
 
 func (s Selection) nic(b *baseline.Baseline, login string, p *fabric.Port) (*NIC, error) {

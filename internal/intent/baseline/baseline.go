@@ -20,7 +20,8 @@ type Baseline struct {
 
 	expects    map[*fabric.Device]*design.Expect
 	members    map[*fabric.Device][]*job.Member
-	roles      map[*fabric.Interface]Role
+	standings  map[*fabric.Interface]Standing // by Port.Netdev, which the cables of a bond share
+	switches   map[*fabric.Device]Standing
 	priorities memo[*fabric.Port, Want[roce.Priority]]
 	groups     map[group][]*fabric.Port
 	votes      *memo[ballot, any] // each a tally[T] of its setting's type
@@ -33,7 +34,7 @@ func New(s *fabric.Snapshot, d *design.Design) *Baseline {
 	b := &Baseline{
 		Snapshot: s, Design: d, Topo: topo.New(s, d.Plan()), Jobs: job.Jobs(s),
 		expects: map[*fabric.Device]*design.Expect{}, members: map[*fabric.Device][]*job.Member{},
-		roles: map[*fabric.Interface]Role{},
+		standings: map[*fabric.Interface]Standing{}, switches: map[*fabric.Device]Standing{},
 	}
 	for _, j := range b.Jobs {
 		for _, m := range j.Members {
@@ -50,12 +51,8 @@ func New(s *fabric.Snapshot, d *design.Design) *Baseline {
 			b.assignHostRoles(device)
 		}
 	}
-	for _, device := range s.Devices {
-		if device.Kind == fabric.Switch {
-			b.assignSwitchRoles(device)
-		}
-	}
-	b.regroup(func(p *fabric.Port) bool { return b.Role(p) != Spared })
+	b.assignSwitchRoles()
+	b.regroup(func(p *fabric.Port) bool { return b.Role(p).Judged() && b.Role(p) != Unknown })
 	return b
 }
 
@@ -84,8 +81,14 @@ func (b *Baseline) Adaptive(p *fabric.Port) bool {
 		return *stated
 	}
 	far, _ := b.Topo.Peer(p)
-	return p.Wire.QoS.AdaptiveRouting.Value || AdaptiveRouting.Want(b, p).Value || b.SpectrumX(p) ||
-		far.Device != nil && !far.Station && b.Sprays(far.Device) != nil
+	peers := AdaptiveRouting.Want(b, p)
+	switch {
+	case p.Wire.QoS.AdaptiveRouting.Value, peers.Value && peers.Source != Minority, b.SpectrumX(p):
+		return true
+	case far.Device == nil || far.Station:
+		return false
+	}
+	return b.Sprays(far.Device) != nil
 }
 
 // Sprays returns the evidence that a switch routes per packet, or nil.

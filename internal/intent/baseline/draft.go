@@ -152,7 +152,7 @@ func (d *draft) groupOf(device *fabric.Device) *hostGroup {
 	g := &hostGroup{names: []string{device.Name}}
 	speeds := map[roce.Speed]bool{}
 	for _, p := range device.Ports() {
-		if device.Kind == fabric.Host && device.Name != "" && p.IsRDMA() && d.Role(p) != Spared && p.LinkLayer().Value != fabric.InfiniBand {
+		if device.Kind == fabric.Host && device.Name != "" && p.IsRDMA() && d.Role(p) == Rail && p.LinkLayer().Value != fabric.InfiniBand {
 			g.rails, g.speed = append(g.rails, fabric.ShortPortName(p.Name)), Speed.Want(d.Baseline, p).Value
 			speeds[g.speed] = true
 		}

@@ -4,21 +4,75 @@ import (
 	"slices"
 
 	"rocectl/internal/model/fabric"
-	"rocectl/internal/model/roce"
 )
 
-// Role says whether a port carries RoCE.
-type Role int
+// Role is what a port or a switch is for.
+type Role string
 
-// The roles.
+// The roles that are held to RoCE's rules.
 const (
-	Spared   Role = iota // unused, or for management
-	Presumed             // nothing says that it is not in use
-	Named                // the design or the job names it
+	Rail   Role = "rail"   // a host's port that carries jobs
+	Fabric Role = "fabric" // a switch, or its port, that carries RoCE
+	// Unknown may be either of those, or neither. It is no witness for other ports, and its faults are never errors.
+	Unknown Role = "unknown"
 )
+
+// Plain is a switch, or its port, with no sign of RoCE. Only its links are judged.
+const Plain Role = "no-roce"
+
+// The roles that are set aside.
+const (
+	Storage    Role = "storage"
+	FrontEnd   Role = "front-end"
+	Management Role = "management"
+	Unused     Role = "unused"
+	Internal   Role = "internal" // no cable of its own: a bridge, a veth, a switch's bond
+	Outside    Role = "outside"  // a switch that the design leaves out
+)
+
+// Ground is how firmly a role is known.
+type Ground int
+
+// The grounds.
+const (
+	Inferred Ground = iota // from the hardware and its settings
+	Named                  // by the design or the job
+	Guessed                // a broken rail could look the same, so nothing that the port could have is ruled out
+)
+
+// Standing is a role, and why the port or switch has it.
+type Standing struct {
+	Role   Role
+	Reason string
+	Ground Ground
+}
+
+// Because gives the role for a reason.
+func (r Role) Because(reason string) Standing { return Standing{Role: r, Reason: reason} }
+
+func (s Standing) named() Standing   { return Standing{s.Role, s.Reason, Named} }
+func (s Standing) guessed() Standing { return Standing{s.Role, s.Reason, Guessed} }
+
+// Carries reports whether RoCE's rules apply.
+func (r Role) Carries() bool { return r == Rail || r == Fabric || r == Unknown }
+
+// Judged reports whether any rules do.
+func (r Role) Judged() bool { return r.Carries() || r == Plain }
+
+// Standing returns a port's role with its reason.
+func (b *Baseline) Standing(p *fabric.Port) Standing { return b.standings[p.Netdev] }
 
 // Role returns a port's role.
-func (b *Baseline) Role(p *fabric.Port) Role { return b.roles[p.Netdev] }
+func (b *Baseline) Role(p *fabric.Port) Role { return b.Standing(p).Role }
+
+// Named reports whether the design or a job says that the port carries RoCE.
+func (b *Baseline) Named(p *fabric.Port) bool {
+	s := b.Standing(p)
+	return s.Ground == Named && s.Role.Carries()
+}
+
+// SwitchStanding returns a whole switch's role with its reason.
+func (b *Baseline) SwitchStanding(d *fabric.Device) Standing { return b.switches[d] }
 
 // Rail returns a host port's position among its design's rails, or -1.
 func (b *Baseline) Rail(p *fabric.Port) int {
@@ -29,116 +83,4 @@ func (b *Baseline) Rail(p *fabric.Port) int {
 		}
 		return p.Is(name)
 	})
-}
-
-// habit is what a port and its namesakes on other hosts mostly do.
-type habit struct {
-	down, addressed, unaddressed, configured, factory bool
-	speed                                             roce.Speed
-	payload                                           roce.MTU
-	shared                                            bool // it was seen on several hosts
-}
-
-func habitOf[T comparable](b *Baseline, s *Setting[T], p *fabric.Port) (value T, known, shared bool) {
-	if t := s.tally(b, namesakes(p)); t.total > 0 {
-		return t.preferred.value, true, t.preferred.devices > 1
-	}
-	return value, false, false
-}
-
-func (b *Baseline) habit(p *fabric.Port) (h habit) {
-	up, upKnown, _ := habitOf(b, Up, p)
-	addressed, gidsKnown, _ := habitOf(b, Addressed, p)
-	configured, qosKnown, qosShared := habitOf(b, configured, p)
-	h.down, h.addressed, h.unaddressed = upKnown && !up, addressed, gidsKnown && !addressed
-	h.configured, h.factory = configured, qosKnown && !configured && qosShared
-	h.speed, _, _ = habitOf(b, Speed, p)
-	h.payload, _, _ = habitOf(b, Payload, p)
-	h.shared = len(b.groups[namesakes(p)]) > len(p.Cables())
-	return h
-}
-
-func (b *Baseline) assignHostRoles(d *fabric.Device) {
-	ports := d.Ports()
-	habits := make([]habit, len(ports))
-	var best habit
-	best.down = true
-	var fastest *fabric.Port
-	for i, p := range ports {
-		h := b.habit(p)
-		if habits[i] = h; h.speed > best.speed {
-			best.speed, fastest = h.speed, p
-		}
-		best.down, best.addressed, best.configured = best.down && h.down, best.addressed || h.addressed, best.configured || h.configured
-		best.payload = max(best.payload, h.payload)
-	}
-	for i, p := range ports {
-		h := habits[i]
-		// A port that is lesser on every host, or on a lesser card, is so by intent.
-		lesser := h.speed > 0 && h.speed < best.speed && (h.shared || p.HCA.Model.Value != fastest.HCA.Model.Value) ||
-			h.shared && h.payload > 0 && h.payload < best.payload && !h.configured || h.factory && best.configured
-		unused := h.down && (!best.down || !p.IsRDMA()) && !h.addressed || h.unaddressed && best.addressed
-		role, decided := b.namedRole(p)
-		if !decided && !unused && (!lesser || h.configured && h.speed == 0) && p.Netdev.Type.Value != fabric.Virtual || !decided && p.IsRDMA() && len(ports) == 1 {
-			role = Presumed
-		}
-		b.roles[p.Netdev] = role
-	}
-}
-
-// namedRole decides by the design's rails, else by what the jobs on the host select.
-func (b *Baseline) namedRole(p *fabric.Port) (role Role, decided bool) {
-	if len(b.Expect(p.Device).Rails) > 0 && (p.Device.Kind != fabric.Pod || p.Device.Host() != p.Device) {
-		if b.Rail(p) >= 0 {
-			return Named, true
-		}
-		return Spared, true
-	}
-	members := b.members[p.Device]
-	excluded := len(members) > 0 && p.IsRDMA()
-	for _, m := range members {
-		f := m.Filter().Value
-		if !f.Exclude && f.Lists(p.Name, true) && (!p.IsDown() || !b.habit(p).down) {
-			return Named, true
-		}
-		// A filter that selects nothing here is a fault of its own, and says nothing of the ports.
-		selectsAny := slices.ContainsFunc(p.Device.Ports(), func(q *fabric.Port) bool { return f.Selects(q.Name) })
-		excluded = excluded && selectsAny && !f.Selects(p.Name)
-	}
-	return Spared, excluded
-}
-
-// assignSwitchRoles takes the design's ports, else those cabled to a RoCE port or to another switch
-// of the evidence. With no cabling known it takes those that have PFC, or all if none has.
-func (b *Baseline) assignSwitchRoles(d *fabric.Device) {
-	e := b.Expect(d)
-	if b.Design != nil && !b.InDesign(d) {
-		return
-	}
-	for _, name := range e.Ports {
-		if p := d.Port(name); p != nil {
-			b.roles[p.Netdev] = Named
-		}
-	}
-	if len(e.Ports) > 0 {
-		return
-	}
-	lossless := 0
-	for _, p := range d.Ports() {
-		if p.Wire.QoS.PFC.Value != 0 {
-			lossless++
-		}
-	}
-	for _, p := range d.Ports() {
-		far, cabled := b.Topo.Peer(p)
-		_, planned := b.Topo.Planned(p)
-		switch {
-		case p.Wire.Type.Value == fabric.Bond || fabric.IsManagementPort(p.Name):
-		case far.Station && far.Device != nil && (far.Port == nil && slices.ContainsFunc(far.Device.Ports(), (*fabric.Port).IsRDMA) || far.Port != nil && b.Role(far.Port) == Spared):
-		case planned:
-			b.roles[p.Netdev] = Named
-		case cabled && far.Device != nil, !p.IsDown() && (p.Wire.QoS.PFC.Value != 0 || lossless == 0 || 3*lossless >= 2*len(d.Ports()) && cabled):
-			b.roles[p.Netdev] = Presumed
-		}
-	}
 }

@@ -30,6 +30,25 @@ func (s *Setting[T]) preferring(better func(a, b T) bool) *Setting[T] {
 	return s
 }
 
+func (s *Setting[T]) withSoundVoters() *Setting[T] {
+	s.Abstains = missesOwnClass
+	return s
+}
+
+// missesOwnClass reports whether a host port has PFC, and by its own tables sends RoCE in a priority that has none.
+func missesOwnClass(b *Baseline, p *fabric.Port) bool {
+	tables := &p.Wire.QoS
+	if p.Device.Kind == fabric.Switch || tables.PFC.Value == 0 || !tables.Trust.Value.Covers(fabric.TrustDSCP) {
+		return false
+	}
+	tos := b.WireToS(p)
+	priority := qos.Classify(p, qos.Packet{DSCP: tos.Value.DSCP()})
+	return tos.Has() && priority.Has() && !tables.PFC.Value.Has(priority.Value)
+}
+
+// betterCode reports whether b is no code point, or what a gives when it is written as a ToS.
+func betterCode(a, b roce.DSCP) bool { return a != b && (b == 0 || b == roce.ToS(a).DSCP()) }
+
 // Positional makes the setting ByPosition.
 func (s *Setting[T]) Positional() *Setting[T] {
 	s.ByPosition = true
@@ -109,13 +128,14 @@ var (
 			return new(roce.SetOf(*e.RoCE.Priority))
 		}
 		return new(roce.PrioritySet(0))
-	})
+	}).withSoundVoters()
 
 	// Marking is the DSCP that a host port's RoCE packets carry, as far as the evidence shows.
 	Marking = &Setting[roce.DSCP]{
-		Read:   func(b *Baseline, p *fabric.Port) fabric.Fact[roce.DSCP] { return derive(b.hostToS(p), roce.ToS.DSCP) },
-		Stated: func(e *design.Expect) *roce.DSCP { return e.RoCE.DSCP },
-		Better: isSet[roce.DSCP],
+		Read:     func(b *Baseline, p *fabric.Port) fabric.Fact[roce.DSCP] { return derive(b.hostToS(p), roce.ToS.DSCP) },
+		Stated:   func(e *design.Expect) *roce.DSCP { return e.RoCE.DSCP },
+		Better:   betterCode,
+		Abstains: missesOwnClass,
 	}
 	// Forced is whether the host, not the job, sets the ToS.
 	Forced = Switchable(func(p *fabric.Port) fabric.Fact[bool] {
@@ -138,8 +158,9 @@ var (
 			}
 			return fabric.Fact[roce.Priority]{}
 		},
-		Stated: func(e *design.Expect) *roce.Priority { return e.RoCE.Priority },
-		Better: isSet[roce.Priority],
+		Stated:   func(e *design.Expect) *roce.Priority { return e.RoCE.Priority },
+		Better:   isSet[roce.Priority],
+		Abstains: missesOwnClass,
 	}
 
 	CNPDSCP = Of(func(p *fabric.Port) fabric.Fact[roce.DSCP] { return p.Wire.Congestion.CNPDSCP }).

@@ -14,6 +14,7 @@ type Source int
 // The sources, weakest first.
 const (
 	Nowhere  Source = iota
+	Minority        // a few like ports have a better value than the clear majority
 	Split           // like ports disagree, with no clear majority for the better value
 	Siblings        // most other ports of the same host, which may serve another purpose
 	Peers           // a clear majority of like ports on other devices
@@ -24,13 +25,12 @@ const (
 type Want[T comparable] struct {
 	Value  T
 	Source Source
-	// Count is how many devices have the value or, for Siblings, how many ports.
-	Count int
+	// Count is how many devices have the value or, if they are all on one, how many ports.
+	Count     int
+	OneDevice bool
 	// Port is one that has it, and Origin the line that says so.
 	Port   *fabric.Port
 	Origin *fabric.Origin
-	// Usual is set if the port has a better value than a clear majority: it is theirs, as are Count, Port and Origin.
-	Usual *T
 }
 
 // Firm reports whether a port that differs is surely at fault.
@@ -45,6 +45,8 @@ type Setting[T comparable] struct {
 	Better func(a, b T) bool
 	// ByPosition compares a switch port only with those of its tier that face the same way.
 	ByPosition bool
+	// Abstains reports whether a port's settings cannot work together. It is then no witness, unless none is.
+	Abstains func(*Baseline, *fabric.Port) bool
 }
 
 // group is a set of like ports.
@@ -53,6 +55,7 @@ type group struct {
 	name, model string
 	tier        int
 	facing      topo.Direction
+	infiniband  bool
 	expect      *design.Expect // groups of a design differ on purpose
 }
 
@@ -70,7 +73,7 @@ func (b *Baseline) circles(p *fabric.Port) (near, wide group) {
 	}
 	near = namesakes(p)
 	near.expect = e
-	return near, group{kind: fabric.Host, model: near.model, expect: e}
+	return near, group{kind: fabric.Host, model: near.model, infiniband: p.LinkLayer().Value == fabric.InfiniBand, expect: e}
 }
 
 // everyHost is all judged host ports.
@@ -107,27 +110,45 @@ type choice[T comparable] struct {
 	last           *fabric.Device
 }
 
-func (c *choice[T]) want(source Source, count int) Want[T] {
-	return Want[T]{Value: c.value, Source: source, Count: count, Port: c.first, Origin: c.origin}
+func (c *choice[T]) want(source Source) Want[T] {
+	w := Want[T]{Value: c.value, Source: source, Count: c.devices, Port: c.first, Origin: c.origin}
+	if c.devices == 1 {
+		w.Count, w.OneDevice = c.ports, true
+	}
+	return w
 }
 
 type tally[T comparable] struct {
-	total, values int
+	total       int
+	devicesWith map[T]int
 	// commonest has the most ports. preferred is the same if its majority is clear, and otherwise the best value.
 	commonest, preferred choice[T]
 	best                 choice[T]
 	clear                bool
 }
 
+func (t *tally[T]) unanimous() bool { return len(t.devicesWith) == 1 }
+
 func (s *Setting[T]) tally(b *Baseline, g group) *tally[T] {
-	return b.votes.get(ballot{s, g}, func() any { return s.count(b, g) }).(*tally[T])
+	return b.votes.get(ballot{s, g}, func() any { return s.count(b, s.voters(b, g)) }).(*tally[T])
 }
 
-func (s *Setting[T]) count(b *Baseline, g group) *tally[T] {
-	t := new(tally[T])
+func (s *Setting[T]) voters(b *Baseline, g group) []*fabric.Port {
+	if s.Abstains == nil {
+		return b.groups[g]
+	}
+	sound := slices.DeleteFunc(slices.Clone(b.groups[g]), func(p *fabric.Port) bool { return s.Abstains(b, p) })
+	if len(sound) == 0 {
+		return b.groups[g]
+	}
+	return sound
+}
+
+func (s *Setting[T]) count(b *Baseline, voters []*fabric.Port) *tally[T] {
+	t := &tally[T]{devicesWith: map[T]int{}}
 	var choices []*choice[T]
 	byValue := map[T]*choice[T]{}
-	for _, p := range b.groups[g] {
+	for _, p := range voters {
 		f := s.Read(b, p)
 		if !f.Has() {
 			continue
@@ -135,21 +156,27 @@ func (s *Setting[T]) count(b *Baseline, g group) *tally[T] {
 		c := byValue[f.Value]
 		if c == nil {
 			c = &choice[T]{value: f.Value, origin: f.Origin, first: p}
-			byValue[f.Value], choices = c, append(choices, c)
+			byValue[f.Value] = c
+			choices = append(choices, c)
 		}
-		if t.total, c.ports = t.total+1, c.ports+1; c.last != p.Device {
-			c.devices, c.last = c.devices+1, p.Device
+		t.total++
+		c.ports++
+		if c.last != p.Device {
+			c.devices++
+			c.last = p.Device
 		}
 	}
 	slices.SortStableFunc(choices, func(x, y *choice[T]) int { return y.ports - x.ports })
 	for i, c := range choices {
+		t.devicesWith[c.value] = c.devices
 		if i == 0 {
 			t.commonest, t.best = *c, *c
 		} else if s.better(c.value, t.best.value) {
 			t.best = *c
 		}
 	}
-	t.values, t.clear, t.preferred = len(choices), t.commonest.ports >= 2 && 3*t.commonest.ports >= 2*t.total, t.best
+	t.clear = t.commonest.ports >= 2 && 3*t.commonest.ports >= 2*t.total
+	t.preferred = t.best
 	if t.clear {
 		t.preferred = t.commonest
 	}
@@ -166,45 +193,57 @@ func (s *Setting[T]) Want(b *Baseline, p *fabric.Port) Want[T] {
 		}
 	}
 	near, wide := b.circles(p)
-	if p.Device.Kind == fabric.Switch && !s.ByPosition {
-		near = wide
+	switch {
+	case p.Device.Kind != fabric.Switch:
+		return s.hostWant(s.tally(b, near), s.tally(b, wide), b.Named(p))
+	case s.ByPosition: // ports that face the same way may still differ on purpose, so the best is no measure
+		return s.tally(b, near).verdict(b.Named(p), false)
 	}
-	t := s.tally(b, near)
-	if t.total < 3 && p.Device.Kind != fabric.Switch { // too few namesakes to outvote anyone
-		if all := s.tally(b, wide); t.total < 2 || t.values > 1 && all.clear && all.commonest.devices > 1 {
-			t = all
+	return s.tally(b, wide).verdict(b.Named(p), true)
+}
+
+// hostWant sets a port against its namesakes and, where those do not settle it, against all ports of its model.
+func (s *Setting[T]) hostWant(namesakes, all *tally[T], named bool) Want[T] {
+	const fewestToOutvote = 3
+	fleetAgrees := all.clear && all.commonest.devices > 1
+	switch {
+	case namesakes.total < 2:
+		return all.verdict(named, true)
+	case namesakes.unanimous() && s.better(all.commonest.value, namesakes.commonest.value): // a whole rail may be wrong
+		if named {
+			return all.commonest.want(Peers)
 		}
+		return all.commonest.want(Siblings)
+	case namesakes.unanimous() || !fleetAgrees:
+	case namesakes.total < fewestToOutvote:
+		return all.verdict(named, true)
+	case namesakes.best.value == all.commonest.value && s.better(namesakes.best.value, namesakes.commonest.value):
+		return namesakes.best.want(Peers)
 	}
-	return s.verdict(t, s.Read(b, p), b.Role(p))
+	return namesakes.verdict(named, true)
 }
 
 // Overall returns what a clear majority of all hosts' ports do.
 func (s *Setting[T]) Overall(b *Baseline) Want[T] {
 	t := s.tally(b, everyHost)
-	if t.values != 1 && !t.clear {
+	if !t.unanimous() && !t.clear {
 		return Want[T]{}
 	}
-	return t.commonest.want(Peers, t.commonest.devices)
+	return t.commonest.want(Peers)
 }
 
-func (s *Setting[T]) verdict(t *tally[T], own fabric.Fact[T], role Role) Want[T] {
+// verdict says what the vote expects of a port. With bestWins, no majority outvotes a better value.
+func (t *tally[T]) verdict(named, bestWins bool) Want[T] {
 	c := t.commonest
 	switch {
 	case t.total == 0:
 		return Want[T]{}
-	case t.values == 1:
-	case !t.clear:
-		return t.best.want(Split, t.best.devices)
-	case own.Has() && s.better(own.Value, c.value):
-		w := c.want(Split, c.devices)
-		w.Value, w.Usual = own.Value, new(c.value)
-		return w
+	case !t.unanimous() && !t.clear:
+		return t.best.want(Split)
+	case bestWins && t.best.value != c.value:
+		return t.best.want(Minority)
+	case c.devices > 1, named && !t.unanimous():
+		return c.want(Peers)
 	}
-	if c.devices > 1 {
-		return c.want(Peers, c.devices)
-	}
-	if role == Named && t.values > 1 {
-		return c.want(Peers, c.ports)
-	}
-	return c.want(Siblings, c.ports)
+	return c.want(Siblings)
 }

@@ -62,6 +62,11 @@ func (d *Design) ListsSwitch(name string) bool {
 	return d != nil && d.switches[fabric.ShortName(name)] != nil
 }
 
+// ListsHost reports whether a name is among the design's hosts.
+func (d *Design) ListsHost(name string) bool {
+	return d != nil && d.hosts[fabric.ShortName(name)] != nil
+}
+
 // Cluster returns the settings that no group overrides.
 func (d *Design) Cluster() *Expect {
 	if d == nil {

@@ -18,8 +18,8 @@ type Confidence string
 // The confidences.
 const (
 	Confirmed Confidence = "confirmed" // a fault and its effect are both seen
-	Likely    Confidence = "likely"    // one of the two is
-	Possible  Confidence = "possible"  // the evidence cannot test it
+	Likely    Confidence = "likely"    // the fault is seen, or an effect that has one known cause
+	Possible  Confidence = "possible"  // only a symptom is seen, or the fault is in doubt
 )
 
 func (c Confidence) strength() int { return slices.Index([]Confidence{Possible, Likely, Confirmed}, c) }
@@ -45,7 +45,27 @@ type Cause struct {
 	Victims []*rules.Hit `json:"-"`
 
 	lead  *rules.Rule
+	basis basis
+	test  string // the command that would settle a usual cause
 	score float64
+}
+
+// basis is what a cause rests on. Of causes with one confidence, those with a lower one come first.
+type basis int
+
+const (
+	pointedTo basis = iota // the evidence points to its place
+	doubted                // its fault is disputed, or may be long past
+	usual                  // it commonly lies behind the effect
+	bare                   // it only restates the effect
+)
+
+func (c *Cause) compare(other *Cause) int {
+	return cmp.Or(
+		other.Confidence.strength()-c.Confidence.strength(),
+		cmp.Compare(c.basis, other.basis),
+		cmp.Compare(other.score, c.score),
+	)
 }
 
 // Impact is what a cause costs in the twin.
@@ -67,7 +87,10 @@ type Diagnosis struct {
 	Causes   []*Cause // the best first
 	RuledOut []RuledOut
 	// Unseen names the switches next to the evidence that gave none themselves. Nothing is ruled out on them.
-	Unseen []string
+	Unseen   []string
+	Timeline []Moment
+	// Next is the command that would tell most. It is empty if a cause is likely or confirmed.
+	Next string
 }
 
 // Run diagnoses findings. Those that are waived play no part.
@@ -98,8 +121,12 @@ func Run(r *rules.Result) *Diagnosis {
 		q.word(c)
 	}
 	slices.SortStableFunc(d.Causes, func(a, b *Cause) int {
-		return cmp.Or(b.Confidence.strength()-a.Confidence.strength(), cmp.Compare(b.score, a.score), order(a.lead)-order(b.lead))
+		if a.basis == usual && b.basis == usual { // they were added the most usual first
+			return 0
+		}
+		return cmp.Or(a.compare(b), order(a.lead)-order(b.lead))
 	})
+	d.Timeline, d.Next = timelineOf(r.Findings), d.mostTelling()
 	return d
 }
 
@@ -107,19 +134,13 @@ var everyRule = rules.All()
 
 func order(r *rules.Rule) int { return slices.Index(everyRule, r) }
 
-// ruleOut lists the rules that found nothing although they had all that they need, everywhere.
+// ruleOut words the faults that the rules' coverage excludes.
 func ruleOut(r *rules.Result) []RuledOut {
-	open := map[rules.ID]bool{}
-	for _, f := range r.Findings {
-		open[f.Rule] = true
-	}
-	for _, u := range r.Unknown {
-		open[u.Rule] = true
-	}
 	out := []RuledOut{}
 	for _, rule := range everyRule {
-		if rule.Clear != "" && !open[rule.ID] && r.Checked[rule.ID] > 0 {
-			out = append(out, RuledOut{rule.ID, rule.Clear + " (" + phrase.Count(r.Checked[rule.ID], "check") + ")"})
+		covered := r.Coverage(rule.ID)
+		if covered.Status == rules.RuledOut && rule.Clear != "" {
+			out = append(out, RuledOut{rule.ID, rule.Clear + " (" + phrase.Count(covered.Seen, "place") + ")"})
 		}
 	}
 	return out

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"rocectl/internal/judge/rules"
-	"rocectl/internal/model/counter"
 )
 
 // fault is the hits on one device that have one origin.
@@ -29,41 +28,53 @@ func faultsOf(hits []*rules.Hit) []*fault {
 			byKey[k], faults = f, append(faults, f)
 		}
 		f.hits = append(f.hits, h)
-		if h.Severity == f.lead.Severity && order(h.Rule) < order(f.lead.Rule) || h.Severity == rules.Error && f.lead.Severity != rules.Error {
+		if outranks(h, f.lead) {
 			f.lead = h
 		}
 	}
 	return faults
 }
 
+// outranks reports whether a hit names a fault better than another: an error does, and else the earlier rule.
+func outranks(h, other *rules.Hit) bool {
+	if h.Severity != other.Severity {
+		return h.Severity == rules.Error
+	}
+	return order(h.Rule) < order(other.Rule)
+}
+
 // signature is the same for faults that are alike on different devices, which make one cause.
 func (f *fault) signature() string {
 	var messages []string
 	for _, h := range f.hits {
-		if h.Severity == f.lead.Severity && !slices.Contains(messages, h.Message) {
-			messages = append(messages, h.Message)
+		if h.Severity == f.lead.Severity {
+			messages = append(messages, h.Message+h.Wanted)
 		}
 	}
 	slices.Sort(messages)
+	messages = slices.Compact(messages)
 	return string(f.lead.Rule.ID) + string(f.lead.Severity) + strings.Join(messages, "\n")
 }
 
 func (f *fault) suspect() bool {
-	return slices.ContainsFunc(f.hits, func(h *rules.Hit) bool { return h.Suspect || damagesOften(h) })
+	return slices.ContainsFunc(f.hits, func(h *rules.Hit) bool { return h.Suspect })
 }
 
-// damagesOften reports whether a link damaged one frame in a million between two samples. That slows a job,
-// however short the interval and so however few the frames.
-func damagesOften(h *rules.Hit) bool {
-	const often, fewestFrames = 1e-6, 1000
-	if h.Rule.ID != "link-errors" || h.Port == nil {
-		return false
-	}
-	c := counter.Read(h.Port)
-	frames := c.Rise(counter.RxPackets).N
-	return frames >= fewestFrames && c.Damaged().N >= often*frames
-}
+func (f *fault) proven() bool { return slices.ContainsFunc(f.hits, isProven) }
+
+func isProven(h *rules.Hit) bool { return !h.Unproven }
+
+func isSure(h *rules.Hit) bool { return h.Sure }
+
+func isError(h *rules.Hit) bool { return h.Severity == rules.Error }
 
 func causes(hits []*rules.Hit, s rules.Symptom) bool {
 	return slices.ContainsFunc(hits, func(h *rules.Hit) bool { return h.Rule.Causes(s) })
+}
+
+func basisOf(faults []*rules.Hit) basis {
+	if slices.ContainsFunc(faults, isProven) {
+		return pointedTo
+	}
+	return doubted
 }

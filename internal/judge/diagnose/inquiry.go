@@ -5,10 +5,8 @@ import (
 
 	"rocectl/internal/judge/rules"
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/topo"
 )
-
-// outweighs is how many times larger than the culprit's own an effect must be to be no victim's.
-const outweighs = 10
 
 // inquiry is the state of one diagnosis.
 type inquiry struct {
@@ -19,6 +17,7 @@ type inquiry struct {
 	explained map[*rules.Hit]bool
 	like      map[string]*Cause // by the signature of its faults
 	unsampled map[string]bool   // hosts that have no two samples of busy counters
+	islands   map[string]topo.Island
 }
 
 func newInquiry(d *Diagnosis) *inquiry {
@@ -41,12 +40,14 @@ func newInquiry(d *Diagnosis) *inquiry {
 			}
 		}
 	}
+	q.islands = d.Baseline.Topo.Islands(func(p *fabric.Port) bool { return d.Baseline.Role(p).Judged() })
 	q.dropDarkPorts()
 	for _, u := range d.Unknown {
+		if rules.Find(u.Rule).Shows != rules.Loss {
+			continue
+		}
 		for _, at := range u.Where {
-			if u.Rule == "traffic-loss" {
-				q.unsampled[at.Device] = true
-			}
+			q.unsampled[at.Device] = true
 		}
 	}
 	return q
@@ -56,7 +57,7 @@ func newInquiry(d *Diagnosis) *inquiry {
 func (q *inquiry) dropDarkPorts() {
 	missing := map[fabric.Place]bool{}
 	for _, h := range q.faults {
-		if h.Rule.ID == "device-missing" {
+		if h.Rule.Darkens {
 			missing[fabric.Place{Device: h.Place.Device}] = true
 		}
 	}
@@ -74,46 +75,63 @@ func (q *inquiry) open(s rules.Symptom) []*rules.Hit {
 	return slices.DeleteFunc(slices.Clone(q.effects[s]), func(h *rules.Hit) bool { return q.explained[h] })
 }
 
+// onSwitch takes a port of a device that only a cable names for a switch's.
 func (q *inquiry) onSwitch(h *rules.Hit) bool {
-	d := q.Baseline.Snapshot.Device(h.Place.Device)
-	return d == nil && h.Place.Port != "" || d != nil && d.Kind == fabric.Switch
+	if d := q.Baseline.Snapshot.Device(h.Place.Device); d != nil {
+		return d.Kind == fabric.Switch
+	}
+	return h.Place.Port != ""
 }
 
-// nearby returns the effects that a fault can have and that show at it: on its port, anywhere on its switch,
-// or at the other end of its cable.
+// nearby returns the effects that a fault can have and that show at it.
 func (q *inquiry) nearby(f *fault) []*rules.Hit {
 	var near []*rules.Hit
 	seen := map[*rules.Hit]bool{}
-	look := func(h *rules.Hit, at fabric.Place) {
-		covers := func(other fabric.Place) bool {
-			return other.Device == at.Device && (at.Port == "" || other.Port == "" || other.Port == at.Port)
-		}
-		for _, e := range q.onDevice[at.Device] {
-			if !seen[e] && e.Rule != h.Rule && h.Rule.Causes(e.Symptom) && (covers(e.Place) || e.Other != nil && covers(*e.Other)) {
-				seen[e], near = true, append(near, e)
-			}
-		}
-	}
 	for _, h := range f.hits {
-		if q.onSwitch(h) {
-			look(h, fabric.Place{Device: h.Place.Device})
-		} else {
-			look(h, h.Place)
-		}
-		if h.Port != nil {
-			if far, cabled := q.Baseline.Topo.Peer(h.Port); cabled {
-				look(h, far.Place)
+		for _, at := range q.surroundings(h) {
+			for _, e := range q.onDevice[at.Device] {
+				follows := e.Rule != h.Rule && h.Rule.Causes(e.Symptom)
+				if follows && !seen[e] && showsAt(e, at) && q.tie(h, e) != apart {
+					seen[e] = true
+					near = append(near, e)
+				}
 			}
 		}
 	}
 	return near
 }
 
+// surroundings are a fault's port, or the whole of its switch, and the other end of its cable.
+func (q *inquiry) surroundings(h *rules.Hit) []fabric.Place {
+	places := []fabric.Place{h.Place}
+	if q.onSwitch(h) {
+		places[0].Port = ""
+	}
+	if h.Port != nil {
+		if far, cabled := q.Baseline.Topo.Peer(h.Port); cabled {
+			places = append(places, far.Place)
+		}
+	}
+	return places
+}
+
+// showsAt reports whether an effect, or the peer that it names, is at a place.
+func showsAt(e *rules.Hit, at fabric.Place) bool {
+	overlaps := func(other fabric.Place) bool {
+		samePort := at.Port == "" || other.Port == "" || other.Port == at.Port
+		return other.Device == at.Device && samePort
+	}
+	if e.Other != nil && overlaps(*e.Other) {
+		return true
+	}
+	return overlaps(e.Place)
+}
+
 // accuse makes a fault a cause, or part of one like it. An error whose effect shows beside it is confirmed.
 func (q *inquiry) accuse(f *fault, confidence Confidence) {
 	near := q.nearby(f)
-	sure := slices.ContainsFunc(f.hits, func(h *rules.Hit) bool { return h.Sure })
-	if f.lead.Severity == rules.Error && confidence == Likely && (sure || len(near) > 0 && f.lead.Symptom == "") {
+	shows := f.lead.Symptom == "" && slices.ContainsFunc(near, isProven)
+	if isError(f.lead) && confidence == Likely && (shows || slices.ContainsFunc(f.hits, isSure)) {
 		confidence = Confirmed
 	}
 	signature := f.signature()
@@ -125,7 +143,12 @@ func (q *inquiry) accuse(f *fault, confidence Confidence) {
 	if confidence.strength() > c.Confidence.strength() {
 		c.Confidence = confidence
 	}
-	f.accused, c.Faults, c.Effects = true, append(c.Faults, f.hits...), append(c.Effects, near...)
+	if !slices.ContainsFunc(c.Faults, isProven) {
+		c.basis = basisOf(f.hits)
+	}
+	f.accused = true
+	c.Faults = append(c.Faults, f.hits...)
+	c.Effects = append(c.Effects, near...)
 	if confidence != Possible {
 		q.explain(near)
 	}
@@ -143,91 +166,38 @@ func (q *inquiry) explain(effects []*rules.Hit) {
 	}
 }
 
-// tryWarnings accuses the warnings beside which an unexplained effect of a kind shows.
+// tryWarnings accuses the warnings for which an unexplained effect of a kind speaks.
 func (q *inquiry) tryWarnings(doubtful []*fault, s rules.Symptom) {
-	open := map[*rules.Hit]bool{}
-	for _, e := range q.open(s) {
-		if e.Severity == rules.Error || e.Suspect {
-			open[e] = true
-		}
-	}
-	for _, f := range doubtful {
-		if len(open) == 0 || f.accused || !causes(f.hits, s) || !slices.ContainsFunc(q.nearby(f), func(e *rules.Hit) bool { return open[e] }) {
-			continue
-		}
-		if f.suspect() && s != rules.Slow || f.lead.Rule.Signature == s {
-			q.accuse(f, Likely)
-		} else {
-			q.accuse(f, Possible)
-		}
-	}
-}
-
-// absorb gives the unexplained effects of a kind, as its victims, to the best cause that can have them from afar.
-func (q *inquiry) absorb(s rules.Symptom) {
-	var best *Cause
-	var bestScore float64
-	for _, c := range q.Causes {
-		if c.Confidence == Possible || !causes(c.Faults, s) || !q.reaches(c, s) {
-			continue
-		}
-		score := q.score(c) + float64(c.Confidence.strength())
-		if c.lead.Signature == s {
-			score++
-		}
-		if best == nil || score > bestScore {
-			best, bestScore = c, score
-		}
-	}
-	if best == nil {
+	open := slices.DeleteFunc(q.open(s), func(e *rules.Hit) bool { return !isError(e) && !e.Suspect })
+	if len(open) == 0 {
 		return
 	}
-	var own float64
-	for _, e := range best.Effects {
-		if e.Symptom == s && s == rules.Loss && !q.onSwitch(best.Faults[0]) {
-			own = max(own, e.Weight)
-		}
+	isOpen := map[*rules.Hit]bool{}
+	for _, e := range open {
+		isOpen[e] = true
 	}
-	for _, e := range q.open(s) {
-		if e.Rule.Locates || own > 0 && e.Weight > outweighs*own {
+	for _, f := range doubtful {
+		if f.accused || !causes(f.hits, s) {
 			continue
 		}
-		q.explained[e], best.Victims = true, append(best.Victims, e)
-		if lead := best.Faults[0]; lead.Severity == rules.Error && (best.lead.Signature == s || lead.Symptom == rules.Storm || lead.Symptom == rules.Deadlock) {
-			best.Confidence = Confirmed
+		signs := slices.DeleteFunc(q.nearby(f), func(e *rules.Hit) bool { return !isOpen[e] })
+		if f.lead.Afar && f.lead.Rule.Signature == s {
+			signs = slices.DeleteFunc(slices.Clone(open), func(e *rules.Hit) bool { return q.tie(f.lead, e) == apart })
 		}
+		if len(signs) == 0 {
+			continue
+		}
+		fits := f.lead.Rule.Signature == s
+		if f.suspect() && s != rules.Slow { // nearly anything can make a job slow
+			fits = true
+		}
+		q.accuse(f, likelyIf(fits && f.proven() && slices.ContainsFunc(signs, isProven)))
 	}
 }
 
-// reaches reports whether a cause can lie behind effects elsewhere. A host that loses others' packets shows it itself.
-func (q *inquiry) reaches(c *Cause, s rules.Symptom) bool {
-	lead := c.Faults[0]
-	return s != rules.Loss && s != rules.Drops || len(c.Effects)+len(c.Victims) > 0 || lead.Symptom != "" || q.onSwitch(lead) || q.unsampled[lead.Place.Device]
-}
-
-// score is how much of what was observed a cause explains: for each kind of effect its share, a victim's at half.
-func (q *inquiry) score(c *Cause) float64 {
-	own := map[rules.Symptom]float64{}
-	seen := map[*rules.Hit]bool{}
-	for _, e := range slices.Concat(c.Faults, c.Effects) {
-		if e.Symptom != "" && !seen[e] {
-			own[e.Symptom], seen[e] = own[e.Symptom]+e.Weight, true
-		}
+func likelyIf(sure bool) Confidence {
+	if sure {
+		return Likely
 	}
-	for _, e := range c.Victims {
-		own[e.Symptom] += e.Weight / 2
-	}
-	var score float64
-	for _, s := range rules.Symptoms {
-		if own[s] > 0 {
-			var all float64
-			for _, e := range q.effects[s] {
-				all += e.Weight
-			}
-			if score += own[s] / all; s == rules.Storm || s == rules.Deadlock { // these stop every job, not only their own
-				score += 2 * own[s] / all
-			}
-		}
-	}
-	return score
+	return Possible
 }

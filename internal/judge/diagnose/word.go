@@ -32,7 +32,7 @@ func (q *inquiry) word(c *Cause) {
 	slices.SortStableFunc(c.Faults, func(a, b *rules.Hit) int { return order(a.Rule) - order(b.Rule) })
 	c.Where = placesOf(c.Faults)
 	if c.Summary == "" {
-		c.Summary = q.subject(c.Faults) + " " + c.lead.Summary
+		c.Summary = q.subject(c.Faults) + " " + cmp.Or(c.Faults[0].Summary, c.lead.Summary)
 	}
 	for _, group := range rules.Group(c.Faults) {
 		kind := "setting"
@@ -49,7 +49,8 @@ func (q *inquiry) word(c *Cause) {
 		c.reason("effect", text, group)
 	}
 	for _, s := range rules.Symptoms {
-		if group := slices.DeleteFunc(slices.Clone(c.Victims), func(h *rules.Hit) bool { return h.Symptom != s }); len(group) > 0 && !shownAlike(c, s) {
+		group := slices.DeleteFunc(slices.Clone(c.Victims), func(h *rules.Hit) bool { return h.Symptom != s })
+		if len(group) > 0 && !shownAlike(c, s) {
 			slices.SortStableFunc(group, func(a, b *rules.Hit) int { return cmp.Compare(b.Weight, a.Weight) })
 			c.reason("victims", fmt.Sprintf("%s with %s; worst %s: %s", phrase.Count(len(namesOf(group)), "device"), s, group[0].Place, cmp.Or(group[0].Detail, group[0].Message)), group)
 		}

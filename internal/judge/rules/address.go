@@ -23,6 +23,7 @@ var gidNone = &Rule{
 Any routable v2 entry will do, IPv4 or IPv6, at any index. A port with no address on every host is taken to be unused.
 It is a warning on a cable between two hosts, where link-local works, and on one port among addressed ones that nothing names.`,
 	Signature: Connect, Explains: ofNoPath,
+	Over: everyNIC, Gate: true,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			got := baseline.Addressed.Read(p.Baseline, port)
@@ -31,7 +32,7 @@ It is a warning on a cable between two hosts, where link-local works, and on one
 			} else if addressed, known := need(p, port, got, fix.NeedGIDs); known && !addressed {
 				want := baseline.Addressed.Want(p.Baseline, port)
 				p.report(port, "there is no routable RoCE v2 GID").because(got.Origin).suspect(!p.Direct(port)).
-					errorIf(!p.Direct(port) && (p.Role(port) == baseline.Named || want.Firm() || !want.Value)).
+					errorIf(!p.Direct(port) && (p.Named(port) || want.Firm() || !want.Value)).
 					advise(fix.Advice("give the port's netdev its IP address, or keep the job off the port").Run("ip addr show dev " + netdevWord(port)))
 			}
 		}
@@ -43,6 +44,7 @@ var gidCMv1 = &Rule{
 	Topic: "rdma_cm",
 	Doc: `RoCE v1 has no IP header: it cannot be routed, and carries no DSCP or ECN.
 The setting applies to programs that use rdma_cm, such as storage clients and perftest -R. NCCL does not use it.`,
+	captured: capturedV1,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			if version, known := need(p, port, port.RDMA.CMVersion, fix.NeedCM); known && version == 1 {
@@ -122,7 +124,7 @@ Routable GIDs are compared across hosts. Cables between two hosts may reuse addr
 			if !found || p.Direct(port) {
 				continue
 			}
-			p.checked++
+			p.saw(port)
 			other := owners[gid.Addr]
 			if other == nil {
 				owners[gid.Addr] = port
@@ -150,7 +152,8 @@ var addrUnreachable = &Rule{
 	ID: "addr-unreachable", Severity: Error, Summary: "cannot reach its peer's RoCE address",
 	Doc: `A queue pair that times out (errno 110) on its way to RTR could not resolve its peer's address: there is no route, or nobody answers ARP.
 Usually NCCL has paired NICs on two networks, or on rails that are not routed to each other.
-Hosts on different subnets are no fault in themselves; only a failed connection is evidence.`,
+Hosts on different subnets are no fault in themselves; only a failed connection is evidence.
+It is a warning unless the two addresses are seen to be in different subnets, as a dead peer times out in the same way.`,
 	Signature: Connect, Explains: ofNoPath,
 	Check: func(p *Pass) {
 		for _, m := range p.members {
@@ -160,7 +163,10 @@ Hosts on different subnets are no fault in themselves; only a failed connection 
 				if e.Kind != fabric.EventConnect || e.Errno != errTimedOut || port != nil && badGID(m, port) != "" {
 					continue
 				}
-				h := p.reportOn(m.Device, port, "the peer's address does not resolve from this port").because(e.Origin)
+				h := p.reportOn(m.Device, port, "the peer's address does not resolve from this port").in(m).logged(e)
+				if !onOtherSubnet(port, e) {
+					h.unproven()
+				}
 				peer := "PEER"
 				if e.RemoteGID.IsValid() {
 					peer = e.RemoteGID.Unmap().String()
@@ -177,9 +183,20 @@ Hosts on different subnets are no fault in themselves; only a failed connection 
 	},
 }
 
+// onOtherSubnet reports whether the two ends of a failed connection are known to be in different subnets.
+func onOtherSubnet(port *fabric.Port, e *fabric.Event) bool {
+	own := usualSubnet(e.LocalGID.Unmap())
+	if port != nil {
+		if subnet, addressed := subnetOf(port); addressed {
+			own = subnet
+		}
+	}
+	return own.IsValid() && e.RemoteGID.IsValid() && !own.Contains(e.RemoteGID.Unmap())
+}
+
 // commonPorts returns a member's ports that share a subnet with some port of each other host.
 func (p *Pass) commonPorts(m *job.Member) []*fabric.Port {
-	return slices.DeleteFunc(m.Ports(), func(port *fabric.Port) bool {
+	return slices.DeleteFunc(m.Offered(), func(port *fabric.Port) bool {
 		own, addressed := subnetOf(port)
 		return !addressed || slices.ContainsFunc(p.hosts, func(d *fabric.Device) bool {
 			near, addressed := false, false
@@ -200,8 +217,12 @@ func subnetOf(port *fabric.Port) (netip.Prefix, bool) {
 			return a.Masked(), true
 		}
 	}
-	if gid.Addr.Is4() {
-		return netip.PrefixFrom(gid.Addr, 24).Masked(), found
+	return usualSubnet(gid.Addr), found
+}
+
+func usualSubnet(address netip.Addr) netip.Prefix {
+	if address.Is4() {
+		return netip.PrefixFrom(address, 24).Masked()
 	}
-	return netip.PrefixFrom(gid.Addr, 64).Masked(), found
+	return netip.PrefixFrom(address, 64).Masked()
 }

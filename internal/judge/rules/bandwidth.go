@@ -16,6 +16,12 @@ const (
 	ofCeiling = 0.75
 )
 
+// Both tools print two decimals, and below leastCompared a run measures latency, which differs from run to run.
+const (
+	lastDigit     = 0.01
+	leastCompared = 64 * roce.KiB
+)
+
 // The least message sizes at which bandwidth, not latency, limits a run.
 var largeMessage = map[fabric.Tool]roce.Bytes{fabric.Perftest: 64 * roce.KiB, fabric.NCCLTests: 512 * roce.MiB}
 
@@ -37,7 +43,7 @@ type likeRuns struct {
 var bandwidthLow = &Rule{
 	ID: "bandwidth-low", Severity: Warning, Summary: "ran a benchmark below what its links allow",
 	Doc: `A benchmark's largest message is compared with the best run of the same test, ranks and size, and with the goodput of its links.
-Below 85% of the first or 75% of the second it is low. Messages under 64 KiB for perftest, or 512 MiB for nccl-tests, are not held to the links, nor is a run on one host.
+Below 85% of the first or 75% of the second it is low. Messages under 64 KiB are not judged. nccl-tests is held to the links from 512 MiB, and not on one host.
 It is an effect: diagnose looks for the fault behind it. A pair test that passes does not clear the fabric, as QoS faults show only under congestion.`,
 	Shows: Slow,
 	Check: func(p *Pass) {
@@ -59,7 +65,7 @@ It is an effect: diagnose looks for the fault behind it. A pair test that passes
 			top, ceiling := best[p.like(r)], p.ceiling(r)
 			var h *Hit
 			switch {
-			case r.rate < ofBestRun*top.rate:
+			case r.rate+lastDigit < ofBestRun*top.rate && r.row.Size >= leastCompared:
 				h = p.reportRun(r.Benchmark, "%s is slower than a like run", r.Tool).detail("%.4g %s against %.4g", r.rate, unit, top.rate).because(r.row.Origin, top.row.Origin)
 			case r.rate < ofCeiling*ceiling && r.row.Size >= largeMessage[r.Tool]:
 				h = p.reportRun(r.Benchmark, "%s is slower than its links allow", r.Tool).detail("%.4g %s of %.4g", r.rate, unit, ceiling).because(r.row.Origin)
@@ -102,7 +108,7 @@ func (p *Pass) ceiling(r run) float64 {
 	}
 	var gbps float64
 	if d := p.Snapshot.Device(r.Hosts[0]); d != nil {
-		nics := slices.DeleteFunc(slices.Clone(d.Ports()), func(port *fabric.Port) bool { return p.Role(port) == baseline.Spared })
+		nics := slices.DeleteFunc(slices.Clone(d.Ports()), func(port *fabric.Port) bool { return !p.Role(port).Carries() })
 		for _, port := range nics[:min(len(nics), r.Ranks/len(r.Hosts))] {
 			gbps += roce.Goodput(baseline.Speed.Want(p.Baseline, port).Value, roce.MaxPayload, roce.Encapsulation{})
 		}

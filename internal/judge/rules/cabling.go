@@ -31,7 +31,7 @@ func sameEnd(seen, planned topo.End) (device, port bool) {
 	switch {
 	case seen.Port != nil && planned.Port != nil:
 		return device, seen.Port.Wire == planned.Port.Wire
-	case seen.Station || planned.Station: // a host's port has names that only its own evidence joins
+	case seen.Station || planned.Station || seen.OnRDMADevice() != planned.OnRDMADevice(): // a host's port has names that only its own evidence joins
 		return device, device
 	}
 	return device, device && (isMAC(seen.Place.Port) || fabric.SamePortName(seen.Place.Port, planned.Place.Port))
@@ -43,13 +43,20 @@ var cableMiswired = &Rule{
 	Doc: `LLDP at either end is compared with the cabling plan. A cable to the wrong device is an error; to the wrong port of the right one, a warning.
 A host's cable is reported at the host. One between switches is reported at the switch that has more wrong cables, where they were most likely swapped.`,
 	Explains: append([]Symptom{Paused}, ofNoPath...),
+	Over:     everyLink,
 	Check: func(p *Pass) {
+		for _, port := range p.live {
+			if _, inPlan := p.Topo.Planned(port); !inPlan {
+				p.excuse(port)
+			}
+		}
 		var wrong []*fabric.Port
 		wrongAt, isWrong := map[*fabric.Device]int{}, map[*fabric.Interface]bool{}
 		for _, cable := range p.cables() {
 			planned, inPlan := p.Topo.Planned(cable)
 			seen, heard := p.Topo.Seen(cable)
-			if !inPlan || cable.IsDown() || !heard && cable.Neighbor().Status == fabric.Unset || !p.has(cable, heard, fix.NeedNeighbors) {
+			silent := !heard && cable.Neighbor().Status == fabric.Unset
+			if !inPlan || cable.IsDown() || silent || !p.has(cable, heard, fix.NeedNeighbors) {
 				continue
 			}
 			if _, same := sameEnd(seen, planned); !same {
@@ -98,6 +105,7 @@ var railCrossed = &Rule{
 	Doc: `In a rail-optimised fabric a leaf serves the same NIC of each host, so that collectives stay on it. A NIC on another rail's leaf sends everything over the spines, or nowhere if rails are not routed.
 A leaf belongs to a rail if at least two, and two thirds, of its NICs do. The rail is the position in the design, else the port's name; a host whose devices are named otherwise is not judged.`,
 	Explains: append([]Symptom{Paused}, ofNoPath...),
+	Over:     nicWires,
 	Check: func(p *Pass) {
 		byLeaf := map[string]map[string]int{}
 		rails := map[*fabric.Device][]string{}
@@ -122,7 +130,8 @@ A leaf belongs to a rail if at least two, and two thirds, of its NICs do. The ra
 			if n < 2 || 3*n < 2*sum(byLeaf[far.Place.Device]) {
 				continue
 			}
-			if p.checked++; rail != p.railOf(port) && slices.Contains(rails[port.Device], rail) {
+			p.saw(port)
+			if rail != p.railOf(port) && slices.Contains(rails[port.Device], rail) {
 				p.report(port, "the NIC is on another rail's leaf").detail("%s serves %s", far.Place.Device, rail).because(far.Origin).from(Miswiring, true).
 					advise(fix.Advice("move each of these cables to the leaf of its own rail").Disrupting(fix.LinkFlap))
 			}
@@ -148,11 +157,12 @@ var oversubscribed = &Rule{
 	ID: "oversubscribed", Severity: Warning, Summary: "has less capacity up than down",
 	Topic: "oversubscription",
 	Doc: `A switch whose working uplinks carry less than its downlinks limits traffic that leaves it.
-It is judged only if the speed and direction of each cabled port are known. The design's cabling.oversubscription allows a ratio above 1.`,
+It is judged only if the speed and direction of each cabled port are known. The design's cabling.oversubscription allows a ratio above 1.
+It is a possible cause if an uplink ran full, or if a port that was set up for a cable is down.`,
 	Explains: []Symptom{Paused, Slow},
 	Check: func(p *Pass) {
 		for _, d := range p.Snapshot.Devices {
-			if d.Kind == fabric.Switch {
+			if p.SwitchStanding(d).Role.Carries() {
 				p.capacity(d)
 			}
 		}
@@ -162,6 +172,7 @@ It is judged only if the speed and direction of each cabled port are known. The 
 func (p *Pass) capacity(d *fabric.Device) {
 	capacity := map[topo.Direction]roce.Speed{}
 	var origins []*fabric.Origin
+	busiest := 0.0
 	for _, port := range d.Ports() {
 		if _, cabled := p.Topo.Peer(port); !cabled || port.IsDown() || port.Wire.Type.Value == fabric.Bond || fabric.IsManagementPort(port.Name) {
 			continue
@@ -174,14 +185,25 @@ func (p *Pass) capacity(d *fabric.Device) {
 			origins = append(origins, port.Speed().Origin)
 		}
 		capacity[facing] += port.Speed().Value
+		if used, known := p.utilisation(port); known && facing == topo.Up {
+			busiest = max(busiest, used)
+		}
 	}
 	allowed := 1.0
 	if p.Design != nil && p.Design.Cabling != nil {
 		allowed = cmp.Or(p.Design.Cabling.Oversubscription, allowed)
 	}
-	p.checked++
+	p.sawHost(d)
 	if ratio := float64(capacity[topo.Down]) / float64(capacity[topo.Up]); capacity[topo.Up] > 0 && ratio > allowed {
 		p.reportAt(d.Place(), "downlinks outweigh working uplinks").detail("%s down, %s up (%.3g:1)", capacity[topo.Down], capacity[topo.Up], ratio).
-			because(origins...).advise(fix.Advice("restore or add uplinks, or keep each job under one switch"))
+			because(origins...).suspect(busiest >= fullLink || hasDeadPorts(d)).advise(fix.Advice("restore or add uplinks, or keep each job under one switch"))
 	}
+}
+
+// hasDeadPorts reports whether a switch has ports that are enabled and down, and were set up for a cable.
+func hasDeadPorts(d *fabric.Device) bool {
+	return slices.ContainsFunc(d.Ports(), func(port *fabric.Port) bool {
+		meant := port.Wire.Description.Has() || len(port.Wire.Addresses.Value) > 0
+		return port.IsDown() && !isShut(port) && meant
+	})
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -15,13 +16,6 @@ import (
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/roce"
 )
-
-// onTheWire gives the rules that a packet capture bears on what they make of one. docs/pcap.md lists them.
-var onTheWire = map[ID]func(*Pass, *wire){
-	"gid-cm-v1": capturedV1, "qos-tos": capturedDSCP, "qos-cnp": capturedCNPs, "ecn-off": capturedECT, "mtu-host": capturedMTU,
-	"traffic-loss": capturedLoss, "traffic-no-cnp": capturedMarks, "link-errors": capturedICRC,
-	"pfc-extra": capturedPriorities, "pause-heavy": capturedPauses, "pause-storm": capturedPauses,
-}
 
 const (
 	// fewestMarks is how many marks must go unanswered. A receiver answers the first, but a capture may miss that.
@@ -50,7 +44,7 @@ type sender struct {
 
 // checkCaptures applies the pass's rule to every capture.
 func (p *Pass) checkCaptures() {
-	check := onTheWire[p.rule.ID]
+	check := p.rule.captured
 	if check == nil {
 		return
 	}
@@ -141,18 +135,18 @@ func capturedV1(p *Pass, w *wire) {
 // usualDSCP returns what is expected of a sender's data: by the design, by its peers' settings, or by the capture's other senders.
 func (p *Pass) usualDSCP(s *sender, votes map[roce.DSCP]int) (want roce.DSCP, norm string, firm bool) {
 	if stated := s.expect.RoCE.DSCP; stated != nil {
-		return *stated, "as the design states", true
+		return *stated, "the design says", true
 	}
 	if s.port != nil {
 		if peers := p.DSCP(s.port); peers.Firm() && peers.Value != 0 {
-			return peers.Value, "as its peers are set", true
+			return peers.Value, "its peers are set to", true
 		}
 	}
 	marking := maps.Clone(votes)
 	delete(marking, 0)
 	if want, n := stat.Commonest(marking, greater); n > 0 {
 		own, _ := s.mainDSCP()
-		return want, "as other senders do", n >= 2*votes[own]
+		return want, "other senders use", n >= 2*votes[own]
 	}
 	return 0, "", false
 }
@@ -174,16 +168,16 @@ func capturedDSCP(p *Pass, w *wire) {
 		switch {
 		case got != want && norm != "":
 			p.checked++
-			h = p.reportAddress(s.address, "its packets carry DSCP %d, not %d", got, want).errorIf(firm).suspect(true)
-			h.Norm, h.Sure = norm, firm
+			h = p.reportAddress(s.address, "its packets carry DSCP %d", got).errorIf(firm).suspect(true)
+			h.Norm, h.Wanted, h.Sure = norm, fmt.Sprint(want), firm
 		case firm:
 			p.checked++
 			continue
 		case got == roce.ToS(design.DefaultDSCP).DSCP():
 			want = design.DefaultDSCP
-			h = p.reportAddress(s.address, "its packets carry DSCP %d, as when DSCP %d is written as a ToS", got, want).errorIf(false).suspect(true)
+			h = p.reportAddress(s.address, "its packets carry DSCP %d, as when DSCP %d is written as a ToS", got, want).warning().suspect(true)
 		case got == 0 && !slices.ContainsFunc(s.flows, func(f *fabric.Flow) bool { return f.Tag != nil && f.Tag.PCP != 0 }):
-			h = p.reportAddress(s.address, "its packets carry DSCP 0, the class of all other traffic").errorIf(false)
+			h = p.reportAddress(s.address, "its packets carry DSCP 0, the class of all other traffic").warning()
 		default:
 			continue
 		}

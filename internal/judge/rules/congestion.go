@@ -25,6 +25,7 @@ var ccParams = &Rule{
 	Doc: `A NIC that backs off harder or recovers slower than its peers holds the whole collective back; one that does the reverse starves them.
 Each parameter is compared with the design's dcqcn section, which makes a difference an error, else with most peers, which makes it a warning. Spectrum-X NICs are spared.`,
 	Explains: ofCongestion,
+	Gate:     true,
 	Check: func(p *Pass) {
 		settings := map[string]*baseline.Setting[int64]{}
 		for _, port := range p.nicWires {
@@ -36,8 +37,9 @@ Each parameter is compared with the design's dcqcn section, which makes a differ
 				if settings[name] == nil {
 					settings[name] = ccParam(name)
 				}
-				if got, want := params[name], settings[name].Want(p.Baseline, port); got.Has() && got.Value != want.Value {
-					against(p.report(port, "%s is %d, not %d", name, got.Value, want.Value).because(got.Origin), want).
+				got, want := params[name], settings[name].Want(p.Baseline, port)
+				if got.Has() && want.Source != baseline.Nowhere && got.Value != want.Value {
+					against(p.report(port, "%s is %d", name, got.Value).because(got.Origin), want, "%d", want.Value).
 						errorIf(want.Source == baseline.Stated).change(fabric.SetCCParam(port, name, want.Value))
 				}
 			}
@@ -51,9 +53,11 @@ var spxCCOff = &Rule{
 	Doc: `On Spectrum-X, DCQCN is off and a host process, doca_spcx_cc, runs congestion control. If it dies, the NIC has none.
 A host is on Spectrum-X if the design's profile says so, if its firmware has programmable congestion control, or if its peers run the process.`,
 	Explains: ofCongestion,
+	Over:     nicWires, Gate: true,
 	Check: func(p *Pass) {
 		for _, port := range p.nicWires {
 			if !p.SpectrumX(port) {
+				p.excuse(port)
 				continue
 			}
 			daemon, want := port.Device.Host().CCDaemon, baseline.CCDaemon.Want(p.Baseline, port)
@@ -73,40 +77,61 @@ var arMismatch = &Rule{
 	ID: "ar-mismatch", Severity: Error, Summary: "disagrees with the fabric about adaptive routing",
 	Topic: "adaptive routing", Clear: "switches and NICs agree on adaptive routing",
 	Doc: `A switch that routes each packet apart delivers them out of order. A NIC that is not set up for that takes every gap for a loss, and sends again.
-A NIC must have it on if its switch sprays, or if the design or its peers have it. A switch's uplinks must have it if the design or like ports do.
+A NIC must have it on if its switch sprays, or if the design or its peers have it. A switch's uplinks must have it if the design or like ports do; where they are not known, some port must if the design says so.
 Spectrum-4 does not support it on 800G links or bonds, which are spared. Flowlet balancing keeps order, and needs nothing of the NIC.`,
 	Signature: Loss, Explains: ofCongestion,
+	Over: everyWire,
 	Check: func(p *Pass) {
+		for _, port := range p.switches {
+			p.switchSprays(port)
+		}
 		sprays := map[*fabric.Device]*fabric.Origin{}
 		for _, port := range p.switches {
 			if on := port.Wire.QoS.AdaptiveRouting; on.Value {
 				sprays[port.Device] = on.Origin
 			}
-			want := baseline.AdaptiveRouting.Want(p.Baseline, port)
-			if !want.Value || !want.Firm() || p.Topo.Facing(port) != topo.Up || !canSpray(port) {
-				continue
-			}
-			if got, differs := compare(p, port, baseline.AdaptiveRouting, want, fix.NeedConfig); differs {
-				against(p.report(port, "adaptive routing is off, not on").because(got.Origin), want).change(fabric.SetAdaptiveRouting(port, true))
-			}
 		}
 		for _, port := range p.nicWires {
 			far, _ := p.Topo.Peer(port)
-			want, got := baseline.AdaptiveRouting.Want(p.Baseline, port), port.Wire.QoS.AdaptiveRouting
-			if !want.Value && sprays[far.Device] == nil {
-				continue
-			}
-			if on, known := need(p, port, got, fix.NeedMlxconfig); known && !on {
-				h := p.report(port, "adaptive routing is off on the NIC, not on").because(got.Origin).
-					advise(fix.Advice("set ROCE_ADAPTIVE_ROUTING_EN=1 with mlxconfig, and reboot").Disrupting(fix.Reboot))
-				if sprays[far.Device] != nil {
-					h.because(sprays[far.Device]).Norm = "as on its switch"
-				} else {
-					against(h, want)
-				}
-			}
+			p.nicReorders(port, sprays[far.Device])
 		}
 	},
+}
+
+// switchSprays judges a switch's uplinks. Where nothing tells which those are, a switch with none that sprays is at fault.
+func (p *Pass) switchSprays(port *fabric.Port) {
+	want, facing := baseline.AdaptiveRouting.Want(p.Baseline, port), p.Topo.Facing(port)
+	switch {
+	case !want.Value || facing == topo.Down || !canSpray(port):
+		p.excuse(port)
+		return
+	case !want.Firm():
+		return
+	case facing == topo.Unsure && (want.Source != baseline.Stated || p.Sprays(port.Device) != nil):
+		return
+	}
+	if got, differs := compare(p, port, baseline.AdaptiveRouting, want, fix.NeedConfig); differs {
+		against(p.report(port, "adaptive routing is off").because(got.Origin), want, "on").change(fabric.SetAdaptiveRouting(port, true))
+	}
+}
+
+// nicReorders judges a NIC. sprays is the evidence that its switch routes per packet, or nil.
+func (p *Pass) nicReorders(port *fabric.Port, sprays *fabric.Origin) {
+	want, got := baseline.AdaptiveRouting.Want(p.Baseline, port), port.Wire.QoS.AdaptiveRouting
+	if !want.Value && sprays == nil {
+		p.excuse(port)
+		return
+	}
+	if on, known := need(p, port, got, fix.NeedMlxconfig); !known || on {
+		return
+	}
+	h := p.report(port, "adaptive routing is off on the NIC").because(got.Origin, sprays).
+		advise(fix.Advice("set ROCE_ADAPTIVE_ROUTING_EN=1 with mlxconfig, and reboot").Disrupting(fix.Reboot))
+	if sprays != nil {
+		h.Norm, h.Wanted = "its switch has", "it on"
+	} else {
+		against(h, want, "on")
+	}
 }
 
 func canSpray(port *fabric.Port) bool {

@@ -75,6 +75,11 @@ var ecnOff = &Rule{
 Each is judged on RoCE's priority. Off is an error against the design or most peers, and a warning if it is off everywhere on a fabric with QoS.
 Spectrum-X NICs, which do not run DCQCN, are spared. The inbox mlx5 driver does not show the NIC's two switches.`,
 	Signature: NoCNP, Explains: ofCongestion,
+	Over: everyWire, Gate: true, captured: capturedECT,
+	Usual: &Usual{
+		Behind: []Symptom{Paused}, Subject: "a port", Test: ask(fix.NeedECN),
+		Cure: fix.Advice("if a switch does not mark, or a NIC does not react, on RoCE's priority, turn that on"),
+	},
 	Check: func(p *Pass) {
 		off := func(port *fabric.Port, s *baseline.Setting[bool], message string) *Hit {
 			want := s.Want(p.Baseline, port)
@@ -89,7 +94,9 @@ Spectrum-X NICs, which do not run DCQCN, are spared. The inbox mlx5 driver does 
 			return h
 		}
 		for _, port := range p.nicWires {
-			if priority, _ := p.RoCEPriority(port); !p.SpectrumX(port) {
+			if priority, _ := p.RoCEPriority(port); p.SpectrumX(port) {
+				p.excuse(port)
+			} else {
 				off(port, notifies, "the receiver sends no CNPs for RoCE's priority").change(fabric.SetNotify(port, priority, true))
 				off(port, reacts, "the sender ignores CNPs on RoCE's priority").change(fabric.SetReact(port, priority, true))
 			}
@@ -147,18 +154,23 @@ var ecnAfterPFC = &Rule{
 The depth at which marking begins is compared with the port's fixed pause threshold or, where that is dynamic, with the lossless pool that bounds it.
 It is a warning if like ports are set alike and four senders together would reach the marking depth. A pause threshold above the pool means that the port drops before it pauses.`,
 	Signature: Paused, Explains: ofCongestion,
+	Over: switchPorts,
 	Check: func(p *Pass) {
 		for _, port := range p.switches {
 			t, bound, pool := roceQueue(p.Baseline, port), pauseBound(port), losslessPool(port.Device)
+			if t.Lossless.Has() && !t.Lossless.Value {
+				p.excuse(port)
+			}
 			if !t.Lossless.Value || !t.ECN.Has() {
 				continue
 			}
 			late, known := p.marksLate(port)
 			if !known {
-				p.lack(port.Place(), fix.NeedBuffer)
+				p.lackAt(port, fix.NeedBuffer)
 				continue
 			}
-			if p.checked++; late {
+			p.saw(port)
+			if late {
 				h := p.report(port, "marking begins at %s, but the port pauses by %s", t.ECN.Value.Min, bound.Value).because(t.ECN.Origin, bound.Origin)
 				h.errorIf(!p.marksInIncast(port))
 				if begin, _ := p.wantedCurve(port).Min.Bytes(port.Speed().Value); begin < bound.Value {
@@ -188,6 +200,7 @@ var ecnThreshold = &Rule{
 RoCE's curve is compared with the design if that states one, else with ports of the same switch system, tier and direction. No values are assumed, as vendors' defaults differ.
 Switches round to cells, so 10% is allowed. Against peers, only a factor of four is an error.`,
 	Explains: ofCongestion,
+	Over:     switchPorts,
 	Check: func(p *Pass) {
 		for _, port := range p.switches {
 			t, want := roceQueue(p.Baseline, port), curves.Want(p.Baseline, port)
@@ -204,11 +217,11 @@ Switches round to cells, so 10% is allowed. Against peers, only a factor of four
 			own, usual := float64(max(got.Value.Probability, 1)), float64(max(want.Value.Probability, 1))
 			off = max(off, own/usual, usual/own)
 			if got.Value.Probability == 0 && want.Value.Probability == 0 {
-				p.report(port, "ECN's probability is 0, so nothing is marked below the maximum: %s", got.Value).because(got.Origin).errorIf(false).suspect(true).
+				p.report(port, "ECN's probability is 0, so nothing is marked below the maximum: %s", got.Value).because(got.Origin).warning().suspect(true).
 					change(fabric.SetECN(port, t.Queue.Value, p.wantedCurve(port)))
 			}
 			if off > cellRounding && (want.Firm() || want.Source == baseline.Siblings && p.Topo.Tier(port.Device) > 0) {
-				against(p.report(port, "ECN is %s, not %s", got.Value, want.Value).because(got.Origin), want).
+				against(p.report(port, "ECN is %s", got.Value).because(got.Origin), want, "%s", want.Value).
 					errorIf(want.Source == baseline.Stated || want.Firm() && off >= farOff).change(fabric.SetECN(port, t.Queue.Value, want.Value))
 			}
 		}

@@ -78,7 +78,7 @@ func (p *Pass) failure(m *job.Member, e *fabric.Event, byAddress map[netip.Addr]
 	if symptom != Hang && symptom != Register {
 		port = m.PortOf(e)
 	}
-	h := p.reportOn(m.Device, port, "%s", message).because(e.Origin).shows(symptom).
+	h := p.reportOn(m.Device, port, "%s", message).in(m).logged(e).shows(symptom).
 		next("rocectl diagnose with the logs of all ranks (NCCL_DEBUG=INFO) and the settings of their hosts")
 	if peer := p.Topo.Owner(e.RemoteGID); peer != nil {
 		h.Other = new(peer.Place())

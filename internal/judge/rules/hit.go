@@ -3,12 +3,14 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"rocectl/internal/base/phrase"
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/intent/design"
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/job"
 )
 
 // Root is a common origin of faults that different rules see.
@@ -27,9 +29,15 @@ type Hit struct {
 	Severity Severity
 	Place    fabric.Place
 	Port     *fabric.Port // nil for a whole device, or one that the evidence only names
-	// Message is alike wherever the fault is; Norm says what the place was compared with, and Detail gives its own figures.
-	Message, Norm, Detail string
-	Evidence              []*fabric.Origin
+	// Message is alike wherever the fault is; Norm says who has the Wanted value, and Detail gives the place's own figures.
+	Message, Norm, Wanted, Detail string
+	// Summary, if it is set, words the cause in place of the rule's.
+	Summary  string
+	Evidence []*fabric.Origin
+	// Job, Rank and Time are set where a job's process, or a line of a log, shows it.
+	Job  *job.Job
+	Rank fabric.Ordinal
+	Time time.Time
 	// Other is the other side of a disagreement that no majority settles, or the peer of a failed connection.
 	Other *fabric.Place
 
@@ -42,7 +50,11 @@ type Hit struct {
 	Root    Root
 	Suspect bool // a warning that may well be why a job is slow
 	Sure    bool // the evidence shows both the fault and its effect
-	Waiver  *design.Waiver
+	// Unproven says that the fault itself is not in the evidence, or is disputed. It is never more than possible.
+	Unproven bool
+	// Afar says that its effect shows at other devices than its own and its neighbours.
+	Afar   bool
+	Waiver *design.Waiver
 }
 
 func (h *Hit) because(origins ...*fabric.Origin) *Hit {
@@ -91,12 +103,38 @@ func (h *Hit) from(root Root, applies bool) *Hit {
 	return h
 }
 
+// in says whose process shows the hit.
+func (h *Hit) in(m *job.Member) *Hit {
+	if m.Running {
+		h.Job = m.Job
+	}
+	return h
+}
+
+// logged rests the hit on a line of a log.
+func (h *Hit) logged(e *fabric.Event) *Hit {
+	h.Time, h.Rank = e.Time, e.Rank
+	return h.because(e.Origin)
+}
+
+func (h *Hit) warning() *Hit {
+	h.Severity = Warning
+	return h
+}
+
 // errorIf makes the hit an error or a warning.
 func (h *Hit) errorIf(sure bool) *Hit {
-	if h.Severity = Warning; sure {
+	h.Severity = Warning
+	if sure {
 		h.Severity = Error
 	}
 	return h
+}
+
+// unproven makes the hit a possible cause, and no more.
+func (h *Hit) unproven() *Hit {
+	h.Unproven, h.Sure = true, false
+	return h.warning().suspect(true)
 }
 
 // suspect makes the hit a possible cause even as a warning.
@@ -105,35 +143,56 @@ func (h *Hit) suspect(applies bool) *Hit {
 	return h
 }
 
-// against says what a hit departs from. Only the design or a clear majority makes it an error.
-func against[T comparable](h *Hit, want baseline.Want[T]) *Hit {
-	switch want.Source {
-	case baseline.Stated:
-		h.Norm = "as the design states"
-	case baseline.Peers:
-		h.Norm = "as on " + phrase.Count(want.Count, "peer")
-		if want.Port.Device.Kind != fabric.Switch && h.Port != nil && h.Port.Device.Kind == fabric.Switch {
-			h.Norm = "as on " + phrase.Count(want.Count, "host")
-		}
-	case baseline.Siblings:
-		h.Norm = "as on " + phrase.Count(want.Count, "other port")
-	case baseline.Split:
-		h.Norm, h.Other = "as on "+want.Port.String(), new(want.Port.Place())
+// against says what a hit departs from, and words the wanted value. Only the design or a clear majority makes it an error.
+func against[T comparable](h *Hit, want baseline.Want[T], format string, args ...any) *Hit {
+	h.Wanted = fmt.Sprintf(format, args...)
+	switch {
+	case want.Source == baseline.Stated:
+		h.Norm = "the design says"
+	case want.Port != nil:
+		h.Norm = witnesses(h, want.Port, want.Count, want.OneDevice)
+	}
+	if want.Source == baseline.Split {
+		h.Other = new(want.Port.Place())
 	}
 	if !want.Firm() {
-		h.Severity = Warning
+		h.warning()
 	}
 	return h.because(want.Origin).suspect(h.Rule.Severity == Error)
 }
 
+// witnesses says who has the wanted value: "7 other hosts have".
+func witnesses(h *Hit, one *fabric.Port, count int, oneDevice bool) string {
+	own := h.Place.Device == one.Place().Device
+	noun := "host"
+	if onSwitch(one) {
+		noun = "switch"
+	}
+	switch {
+	case count == 1:
+		return one.String() + " has"
+	case oneDevice && own:
+		return phrase.Count(count, "other port") + " have"
+	case oneDevice:
+		return phrase.Count(count, "port") + " of " + one.Device.Name + " have"
+	case h.Port != nil && onSwitch(h.Port) != onSwitch(one):
+		return phrase.Count(count, noun) + " have"
+	}
+	return phrase.Count(count, "other "+noun) + " have"
+}
+
+// Brief gives the hit without its own figures.
+func (h *Hit) Brief() string {
+	if h.Norm == "" {
+		return h.Message
+	}
+	return h.Message + ", but " + h.Norm + " " + h.Wanted
+}
+
 // Text gives the hit in one line.
 func (h *Hit) Text() string {
-	text := h.Message
-	if h.Norm != "" {
-		text += " " + h.Norm
+	if h.Detail == "" {
+		return h.Brief()
 	}
-	if h.Detail != "" {
-		text += ": " + h.Detail
-	}
-	return text
+	return h.Brief() + ": " + h.Detail
 }

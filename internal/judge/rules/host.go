@@ -3,7 +3,6 @@ package rules
 import (
 	"slices"
 
-	"rocectl/internal/base/phrase"
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/model/fabric"
@@ -15,33 +14,50 @@ var gpudirectOff = &Rule{
 	ID: "gpudirect-off", Severity: Error, Summary: "copies GPU data through host memory",
 	Topic: "GPUDirect", Clear: "NCCL's log shows GPUDirect in use",
 	Doc: `Without GPUDirect RDMA every byte crosses host memory, which can cost most of the bandwidth.
-NCCL's log decides: it is an error if GPUDirect is off although a peer-memory module is loaded or other hosts have it, and otherwise a warning.
+NCCL's log decides: it is an error if GPUDirect is off although a peer-memory module is loaded or other ranks have it, and otherwise a warning. A job on one node needs none.
 A missing module alone is no fault, as DMA-BUF needs none; it is a warning only where most peers have it.`,
 	Signature: Slow,
+	Over:      everyHost,
+	Usual: &Usual{
+		Behind: []Symptom{Slow}, Subject: "a host", Test: ask(fix.NeedLog),
+		Cure: fix.Advice("if the Channel lines lack GDRDMA, load the peer-memory module or use DMA-BUF"),
+	},
 	Check: func(p *Pass) {
-		elsewhere := slices.ContainsFunc(p.members, func(m *job.Member) bool {
-			return m.Event(fabric.EventGDR) != nil && m.Event(fabric.EventNoGDR) == nil
-		})
-		for _, m := range p.members {
-			switch off, on := m.Event(fabric.EventNoGDR), m.Event(fabric.EventGDR); {
-			case m.OverSockets():
-			case on != nil: // NCCL also says "Disabled" of each NIC that is too far from a GPU
-				p.checked++
-			case off != nil:
-				p.noGPUDirect(m, off, elsewhere)
-			default:
-				p.lack(m.Device.Place(), fix.NeedLog)
+		for _, j := range p.Jobs {
+			elsewhere := slices.ContainsFunc(j.Members, func(m *job.Member) bool {
+				return m.Event(fabric.EventGDR) != nil && m.Event(fabric.EventNoGDR) == nil
+			})
+			for _, m := range j.Members {
+				p.gpuDirect(m, elsewhere)
 			}
 		}
 		for _, port := range p.nics {
 			got, want := peerMemory.Read(p.Baseline, port), peerMemory.Want(p.Baseline, port)
-			working := slices.ContainsFunc(p.Members(port.Device), func(m *job.Member) bool { return m.Event(fabric.EventGDR, fabric.EventNoGDR) != nil })
-			if got.Has() && !got.Value && want.Value && want.Firm() && !working {
-				against(p.reportAt(port.Device.Place(), "no peer-memory module is loaded").because(got.Origin), want).errorIf(false).
-					advise(loadPeerMemory).next("%s", fix.NeedLog).Norm = "unlike on " + phrase.Count(want.Count, "peer")
+			logged := slices.ContainsFunc(p.Members(port.Device), func(m *job.Member) bool { return m.Event(fabric.EventGDR, fabric.EventNoGDR) != nil })
+			if got.Has() && !got.Value && want.Value && want.Firm() && !logged {
+				against(p.reportAt(port.Device.Place(), "no peer-memory module is loaded").because(got.Origin), want, "one").warning().
+					advise(loadPeerMemory).next("%s", fix.NeedLog)
 			}
 		}
+		p.lackJobs(fix.NeedLog)
 	},
+}
+
+// gpuDirect judges a member by its log. elsewhere says that other ranks of its job have GPUDirect.
+func (p *Pass) gpuDirect(m *job.Member, elsewhere bool) {
+	off, channel := m.Event(fabric.EventNoGDR), m.Event(fabric.EventChannel)
+	switch {
+	case m.OverSockets() || m.Local():
+		p.excuseHost(m.Device)
+	case m.Event(fabric.EventGDR) != nil: // NCCL also says "Disabled" of each NIC that is too far from a GPU
+		p.sawHost(m.Device)
+	case off != nil:
+		p.noGPUDirect(m, "NCCL has GPUDirect RDMA disabled", off, elsewhere)
+	case channel != nil:
+		p.noGPUDirect(m, "no channel over the network says GDRDMA", channel, elsewhere)
+	case !m.Device.IsBlank():
+		p.lackHost(m.Device, fix.NeedLog)
+	}
 }
 
 var (
@@ -49,9 +65,9 @@ var (
 	loadPeerMemory = fix.Advice("load the peer-memory module, or use the open GPU driver with DMA-BUF; then restart the job").Run("modprobe nvidia_peermem")
 )
 
-func (p *Pass) noGPUDirect(m *job.Member, off *fabric.Event, elsewhere bool) {
+func (p *Pass) noGPUDirect(m *job.Member, message string, e *fabric.Event, elsewhere bool) {
 	module := m.Device.Host().PeerMemory
-	h := p.reportAt(m.Device.Place(), "NCCL has GPUDirect RDMA disabled").because(off.Origin).errorIf(module.Value || elsewhere).suspect(true).
+	h := p.reportAt(m.Device.Place(), "%s", message).in(m).because(e.Origin).errorIf(module.Value || elsewhere).suspect(true).
 		next("after the fix, look for GDRDMA in the log's Channel lines with NCCL_DEBUG=INFO")
 	switch level := m.Var("NCCL_NET_GDR_LEVEL"); {
 	case level.Value == "0" || level.Value == "LOC":
@@ -67,12 +83,13 @@ func (p *Pass) noGPUDirect(m *job.Member, off *fabric.Event, elsewhere bool) {
 }
 
 var gpuThrottled = &Rule{
-	ID: "gpu-throttled", Severity: Error, Summary: "has a throttled GPU: the slowness is not the network's",
+	ID: "gpu-throttled", Severity: Error, Summary: "has a throttled GPU",
 	Topic: "GPU throttling", Clear: "no busy GPU is throttled",
 	Doc: `Every rank waits for the slowest GPU, which looks like a slow network.
 A thermal, hardware or power-brake slowdown is an error, unless the clock is still within 5% of its maximum.
-The power cap is normal under load: it counts, as do set clocks, only on a GPU that runs 15% below the other busy GPUs of its model. An idle GPU shows nothing.`,
+The power cap is normal under load: it is a warning, as are set clocks, only on a GPU that runs 15% below the other busy GPUs of its model. An idle GPU shows nothing.`,
 	Signature: Slow, Explains: []Symptom{Hang},
+	Over: everyHost,
 	Check: func(p *Pass) {
 		usual := p.Snapshot.BusyClocks()
 		for _, d := range p.hosts {
@@ -81,9 +98,11 @@ The power cap is normal under load: it counts, as do set clocks, only on a GPU t
 				seen = p.throttled(d, name, usual[d.GPUs[name].Model.Value]) || seen
 			}
 			if seen {
-				p.checked++
-			} else if d.Kind != fabric.Pod {
-				p.lack(d.Place(), fix.NeedGPU)
+				p.sawHost(d)
+			} else if d.Kind == fabric.Pod {
+				p.excuseHost(d)
+			} else {
+				p.lackHost(d, fix.NeedGPU)
 			}
 		}
 	},
@@ -93,21 +112,29 @@ The power cap is normal under load: it counts, as do set clocks, only on a GPU t
 func (p *Pass) throttled(d *fabric.Device, name string, usualMHz int) bool {
 	gpu := d.GPUs[name]
 	reasons := gpu.Throttle.Value
-	clock, timed := gpu.ClockMHz.Get()
-	if reasons&fabric.ThrottleHarmful != 0 || gpu.Busy() && reasons != 0 && gpu.Lags(usualMHz) {
-		h := p.reportAt(d.Place(), "a GPU is held back by %s", reasons&^fabric.ThrottleIdle).detail("GPU %s", name).
-			because(gpu.Throttle.Origin, gpu.ClockMHz.Origin).errorIf(!timed || !gpu.MaxClockMHz.Has() || 20*clock < 19*gpu.MaxClockMHz.Value).
-			advise(fix.Advice("drain the node, and check the GPU's cooling, power supply and limits").Run("nvidia-smi -q -d TEMPERATURE,POWER,PERFORMANCE"))
-		if timed && clock < usualMHz {
-			h.detail("GPU %s at %d MHz, others at %d", name, clock, usualMHz).Sure = gpu.Lags(usualMHz)
-		}
-		return true
+	harmful, heldBack := reasons&fabric.ThrottleHarmful != 0, gpu.Busy() && reasons != 0 && gpu.Lags(usualMHz)
+	if !harmful && !heldBack {
+		return gpu.Busy()
 	}
-	return gpu.Busy()
+	clock, timed := gpu.ClockMHz.Get()
+	nearMaximum := timed && gpu.MaxClockMHz.Has() && 20*clock >= 19*gpu.MaxClockMHz.Value
+	h := p.reportAt(d.Place(), "a GPU is held back by %s", reasons&^fabric.ThrottleIdle).detail("GPU %s", name).
+		because(gpu.Throttle.Origin, gpu.ClockMHz.Origin).errorIf(harmful && !nearMaximum).suspect(heldBack).
+		advise(fix.Advice("drain the node, and check the GPU's cooling, power supply and limits").Run("nvidia-smi -q -d TEMPERATURE,POWER,PERFORMANCE"))
+	if timed && clock < usualMHz {
+		h.detail("GPU %s at %d MHz, others at %d", name, clock, usualMHz).Sure = harmful && gpu.Lags(usualMHz)
+	}
+	if !harmful {
+		h.next("nvidia-smi dmon -s pc -c 30, under load: one reading at the power cap is ordinary")
+	}
+	return true
 }
 
 // smallMemlock is the largest of the limits that distributions and container runtimes set by default.
 const smallMemlock = 64 * roce.MiB
+
+var raiseMemlock = fix.Advice("raise the limit to unlimited in the launcher (LimitMEMLOCK=infinity for slurmd or containerd, --ulimit memlock=-1 for docker), " +
+	"and check it from inside a job").Run("srun sh -c 'ulimit -l'")
 
 var memlock = &Rule{
 	ID: "memlock", Severity: Error, Summary: "lets the job lock too little memory",
@@ -116,23 +143,26 @@ var memlock = &Rule{
 A limit of 64 MiB or less is an error, as is any limit beside a failed registration; it is a warning if the job's log shows it connected all the same.
 The limit that counts is the job's, which comes from its launcher and not from a login shell. With no evidence of a job it is unknown.`,
 	Signature: Register, Explains: []Symptom{Hang},
+	Over: everyHost,
+	Usual: &Usual{
+		Behind: []Symptom{Register}, Subject: "a host", Test: ask(fix.NeedMemlock),
+		Cure: raiseMemlock,
+	},
 	Check: func(p *Pass) {
 		for _, m := range p.members {
 			limit, known := m.Memlock.Get()
 			failed := m.Event(fabric.EventRegister)
-			raise := fix.Advice("raise the limit to unlimited in the launcher (LimitMEMLOCK=infinity for slurmd or containerd, --ulimit memlock=-1 for docker), " +
-				"and check it from inside a job").Run("srun sh -c 'ulimit -l'")
 			switch {
 			case !known && failed != nil && failed.Errno == errNoMemory:
-				p.reportAt(m.Device.Place(), "registration ran out of memory, as it does at the memlock limit").because(failed.Origin).
-					errorIf(false).advise(raise).next("%s", fix.NeedMemlock)
+				p.reportAt(m.Device.Place(), "registration ran out of memory, as it does at the memlock limit").in(m).logged(failed).
+					unproven().advise(raiseMemlock).next("%s", fix.NeedMemlock)
 			case !known:
-				p.lack(m.Device.Place(), fix.NeedMemlock)
+				p.lackHost(m.Device, fix.NeedMemlock)
 			case limit <= smallMemlock || limit != roce.Unlimited && failed != nil:
-				p.reportAt(m.Device.Place(), "locked memory is limited to %s", limit).because(m.Memlock.Origin).advise(raise).
+				p.reportAt(m.Device.Place(), "locked memory is limited to %s", limit).in(m).because(m.Memlock.Origin).advise(raiseMemlock).
 					errorIf(failed != nil || m.Event(fabric.EventChannel, fabric.EventQueuePair) == nil)
 			default:
-				p.checked++
+				p.sawHost(m.Device)
 			}
 		}
 		p.lackJobs(fix.NeedMemlock)
@@ -153,14 +183,15 @@ var firmwareMixed = &Rule{
 	Doc: `Congestion control and its defaults live in the NIC's firmware, so NICs that differ can share a link unfairly.
 Only NICs of the same model and board are compared. Waive it during a rolling upgrade.`,
 	Explains: []Symptom{Slow},
+	Over:     hostPorts,
 	Check: func(p *Pass) {
-		for _, port := range p.nics {
+		for _, port := range p.live {
 			if !port.IsRDMA() {
 				continue
 			}
 			want := firmwareOf.Want(p.Baseline, port)
 			if got, differs := compare(p, port, firmwareOf, want, fix.NeedFirmware); differs && got.Value.board == want.Value.board {
-				against(p.report(port, "firmware is %s, not %s", got.Value.version, want.Value.version).because(got.Origin), want).
+				against(p.report(port, "firmware is %s", got.Value.version).because(got.Origin), want, "%s", want.Value.version).
 					advise(fix.Advice("bring the NICs to one firmware version").Disrupting(fix.Reboot))
 			}
 		}

@@ -96,7 +96,10 @@ var hostFixtures = []fixture{
 	}},
 	{"addr-duplicate", "two hosts", "error h[2-3]:mlx5_1", "", func(f *Fabric) { readdress(f, "10.1.0.3/24") }},
 	{"addr-duplicate", "one NIC under two names", "", "", func(f *Fabric) { f.RDMA(nic).GIDs = f.RDMA("h3:mlx5_1").GIDs }},
-	{"addr-unreachable", "a timeout", "error " + nic, "", func(f *Fabric) { f.Log("h2", fabric.Event{Kind: fabric.EventConnect, Errno: 110, Port: "mlx5_1/1"}) }},
+	{"addr-unreachable", "a timeout to another subnet", "error " + nic, "", func(f *Fabric) {
+		f.Log("h2", fabric.Event{Kind: fabric.EventConnect, Errno: 110, Port: "mlx5_1/1", RemoteGID: netip.MustParseAddr("10.77.0.9")})
+	}},
+	{"addr-unreachable", "a timeout, as a dead peer gives", "warning " + nic, "", func(f *Fabric) { f.Log("h2", fabric.Event{Kind: fabric.EventConnect, Errno: 110, Port: "mlx5_1/1"}) }},
 	{"addr-unreachable", "another subnet alone", "", "", func(f *Fabric) { readdress(f, "10.77.0.2/24") }},
 
 	{"mtu-host", "4096 gives 2048", "error " + nic, wholeDesign, func(f *Fabric) { f.Wire(nic).MTU.Value = 4096 }},

@@ -15,17 +15,21 @@ var qosTrust = &Rule{
 A port must trust DSCP if the design gives RoCE a DSCP or most peers trust it; a switch, also if the hosts do.
 A host that marks RoCE and has PFC on, yet trusts PCP, is a warning even if all are alike.`,
 	Signature: WrongPriority, Explains: ofDrops,
+	Over: everyWire, Gate: true,
+	Usual: &Usual{
+		Behind: []Symptom{Loss}, Subject: "a host", Test: ask(fix.NeedQoS),
+		Cure: fix.Advice("if a NIC trusts pcp where its peers trust dscp, give it their settings").Disrupting(fix.LiveQPs),
+	},
 	Check: func(p *Pass) {
 		for _, port := range p.wires {
 			want := baseline.Trust.Fabricwide(p.Baseline, port)
 			got, differs := compare(p, port, baseline.Trust, want, fix.NeedQoS)
-			ahead(p, port, "trust", got, want)
 			var h *Hit
 			switch tos := p.WireToS(port); {
 			case differs && want.Value == fabric.TrustDSCP:
-				h = against(p.report(port, "trust is %s, not dscp", got.Value).because(got.Origin), want).from(FactoryQoS, true)
+				h = against(p.report(port, "trust is %s", got.Value).because(got.Origin), want, "dscp").from(FactoryQoS, true)
 			case got.Value == fabric.TrustPCP && tos.Value.DSCP() != 0 && port.Wire.QoS.PFC.Value&^roce.SetOf(0) != 0 && !p.setsServiceLevel(port):
-				h = p.report(port, "trust is pcp, so the NIC ignores the DSCP that RoCE carries").because(got.Origin, tos.Origin).errorIf(false).suspect(true)
+				h = p.report(port, "trust is pcp, so the NIC ignores the DSCP that RoCE carries").because(got.Origin, tos.Origin).warning().suspect(true)
 			default:
 				continue
 			}
@@ -68,9 +72,11 @@ var qosDSCPMap = &Rule{
 	Doc: `PFC pauses priorities, so every hop must give RoCE's DSCP the same one. Defaults differ: stock SONiC sends DSCP 26 to a lossy queue.
 The DSCP and priority come from the design, else from what most hosts do. With neither, a switch port that makes fewer code points lossless than like ports is a warning.`,
 	Signature: WrongPriority, Explains: append([]Symptom{Paused}, ofDrops...),
+	Over: everyWire, Gate: true,
 	Check: func(p *Pass) {
 		for _, port := range p.wires {
 			if trust := port.Wire.QoS.Trust; trust.Has() && !trust.Value.Covers(fabric.TrustDSCP) {
+				p.excuse(port)
 				continue
 			}
 			dscp := p.DSCP(port)
@@ -82,7 +88,7 @@ The DSCP and priority come from the design, else from what most hosts do. With n
 			// Without PFC a switch's priority is its own affair, so long as RoCE has a class at all.
 			ownAffair := port.Device.Kind == fabric.Switch && got.Value != 0 && baseline.PFC.Fabricwide(p.Baseline, port).Value == 0
 			if priority, known := need(p, port, got, fix.NeedQoS); known && want.Source != baseline.Nowhere && priority != want.Value && !ownAffair {
-				against(p.report(port, "DSCP %d goes to priority %d, not %d", dscp.Value, priority, want.Value).because(got.Origin), want).
+				against(p.report(port, "DSCP %d goes to priority %d", dscp.Value, priority).because(got.Origin), want, "%d", want.Value).
 					change(fabric.MapDSCP(port, dscp.Value, want.Value))
 			}
 		}
@@ -97,7 +103,7 @@ func (p *Pass) unlikeMap(port *fabric.Port) {
 	}
 	for dscp := range roce.DSCP(roce.DSCPs) {
 		if priority, mapped := want.Port.Wire.QoS.DSCP.Value.Priority(dscp); mapped && want.Value&^got.Value&(1<<dscp) != 0 {
-			against(p.report(port, "DSCP %d does not go to lossless priority %d", dscp, priority).because(got.Origin), want).errorIf(false).
+			against(p.report(port, "DSCP %d is not lossless", dscp).because(got.Origin), want, "it in lossless priority %d", priority).warning().
 				change(fabric.MapDSCP(port, dscp, priority))
 			return
 		}
@@ -130,15 +136,16 @@ var qosCNP = &Rule{
 A NIC's CNP DSCP and priority are compared with the design, else with its peers; 48 and 6 are common but not assumed.
 On a switch, CNPs must not share RoCE's queue; a queue of another number is fine if it is strict.`,
 	Signature: NoCNP, Explains: ofCongestion,
+	Over: everyWire, Gate: true, captured: capturedCNPs,
 	Check: func(p *Pass) {
 		for _, port := range p.nicWires {
 			dscp, priority := baseline.CNPDSCP.Want(p.Baseline, port), baseline.CNPPriority.Want(p.Baseline, port)
 			if got, differs := compare(p, port, baseline.CNPDSCP, dscp, fix.NeedECN); differs {
-				against(p.report(port, "CNPs carry DSCP %d, not %d", got.Value, dscp.Value).because(got.Origin), dscp).change(fabric.SetCNPDSCP(port, dscp.Value))
+				against(p.report(port, "CNPs carry DSCP %d", got.Value).because(got.Origin), dscp, "%d", dscp.Value).change(fabric.SetCNPDSCP(port, dscp.Value))
 			}
 			// With trust in DSCP, the code point decides the priority.
 			if got := port.Wire.Congestion.CNPPriority; got.Has() && priority.Source != baseline.Nowhere && got.Value != priority.Value {
-				against(p.report(port, "CNPs take priority %d, not %d", got.Value, priority.Value).because(got.Origin), priority).
+				against(p.report(port, "CNPs take priority %d", got.Value).because(got.Origin), priority, "%d", priority.Value).
 					errorIf(priority.Firm() && port.Wire.QoS.Trust.Value == fabric.TrustPCP).suspect(false).change(fabric.SetCNPPriority(port, priority.Value))
 			}
 		}
@@ -163,7 +170,7 @@ func (p *Pass) cnpQueue(port *fabric.Port) {
 	case got.Value == data || cnp.Queue.Has() && dataQueue.Has() && cnp.Queue.Value == dataQueue.Value:
 		h = p.report(port, "CNPs (DSCP %d) share RoCE's queue", dscp.Value).errorIf(want.Firm() && want.Value != data)
 	case cnp.Schedule.Has() && !cnp.Schedule.Value.Strict && want.Firm() && got.Value != want.Value:
-		h = p.report(port, "CNPs (DSCP %d) take priority %d, which is not served first", dscp.Value, got.Value).errorIf(false)
+		h = p.report(port, "CNPs (DSCP %d) take priority %d, which is not served first", dscp.Value, got.Value).warning()
 	default:
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/counter"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/roce"
 )
@@ -18,10 +19,12 @@ var mtuHost = &Rule{
 	Doc: `The RDMA MTU is the largest of 256 to 4096 that fits the netdev's MTU less 96 bytes: 1500 gives 1024, 4096 only 2048, and 4192 or more gives 4096.
 It is an error if the RDMA MTU is smaller than the design's MTU gives, and a warning if only the netdev's is.`,
 	Explains: ofDrops,
+	Over:     everyNIC, Gate: true, captured: capturedMTU,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			stated := p.Expect(port.Device).MTU
 			if stated == 0 {
+				p.excuse(port)
 				continue
 			}
 			payload, known := need(p, port, port.Payload(), fix.NeedMTU)
@@ -29,7 +32,7 @@ It is an error if the RDMA MTU is smaller than the design's MTU gives, and a war
 				p.report(port, "the RDMA MTU is %d, not the %d of the design's MTU %d", payload, stated.Payload(), stated).
 					because(mtu.Origin, port.Payload().Origin).change(fabric.SetMTU(port, stated))
 			} else if mtu.Has() && mtu.Value < stated {
-				p.report(port, "the MTU is %d, not the design's %d; RDMA is not affected", mtu.Value, stated).errorIf(false).
+				p.report(port, "the MTU is %d, not the design's %d; RDMA is not affected", mtu.Value, stated).warning().
 					because(mtu.Origin).change(fabric.SetMTU(port, stated))
 			}
 		}
@@ -42,18 +45,20 @@ var mtuMismatch = &Rule{
 	Doc: `A connection takes the smaller of its ends' RDMA MTUs at best; some programs, and NCCL's GPU-initiated path, fail instead.
 Hosts are compared by RDMA MTU, so 4200 and 9000 agree. The smaller one is the culprit. With an MTU in the design, mtu-host judges instead.`,
 	Explains: ofDrops,
+	Over:     everyNIC, Gate: true,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			want := baseline.Payload.Want(p.Baseline, port)
 			if want.Source == baseline.Stated {
+				p.excuse(port)
 				continue
 			}
 			got, differs := compare(p, port, baseline.Payload, want, fix.NeedMTU)
-			ahead(p, port, "the RDMA MTU", got, want)
 			if differs && got.Value < want.Value {
 				mtu := max(want.Port.MTU().Value, want.Value.Netdev())
-				h := against(p.report(port, "the RDMA MTU is %d, not %d", got.Value, want.Value).because(port.MTU().Origin, got.Origin), want)
-				h.change(fabric.SetMTU(port, mtu)).errorIf(want.Firm() || want.Port.Device != port.Device)
+				h := against(p.report(port, "the RDMA MTU is %d", got.Value).because(port.MTU().Origin, got.Origin), want, "%d", want.Value)
+				split := want.Source != baseline.Minority && want.Port.Device != port.Device
+				h.change(fabric.SetMTU(port, mtu)).errorIf(want.Firm() || split)
 			}
 		}
 	},
@@ -68,8 +73,13 @@ var mtuPath = &Rule{
 	Doc: `Nothing discovers a switch's MTU. Across a small hop, connections and small messages succeed, full packets are dropped, and the queue pair fails with status 12.
 A switch port must carry the largest RoCE packet of the hosts: 4160 bytes for an RDMA MTU of 4096. With no hosts in the evidence, it is compared with the other switch ports.
 So must the VLAN interface that is a NIC's gateway; that is a warning if the NIC's rail stays within one subnet.
-A drop log that gives MTU as its reason counts too, as does a small maximum frame in the switch's LLDP, which is a warning.`,
+A drop log that gives MTU as its reason counts too, as does a small maximum frame in the switch's LLDP, or oversize frames at a port of unknown MTU, which are warnings.`,
 	Signature: Retry, Explains: ofDrops,
+	Over: switchPorts,
+	Usual: &Usual{
+		Behind: []Symptom{Retry}, Subject: "a switch port", Test: PingTest, EndToEnd: true,
+		Cure: fix.Advice("if the large ping fails and a small one works, raise the MTU of the switch ports on the path").Disrupting(fix.LinkFlap),
+	},
 	Check: func(p *Pass) {
 		for _, port := range p.switches {
 			p.hopMTU(port)
@@ -89,7 +99,7 @@ A drop log that gives MTU as its reason counts too, as does a small maximum fram
 			if frame := heard.Value.MaxFrame; frame > 0 && payload > 0 && frame < roce.Bytes(payload.Packet(false))+frameHeader &&
 				!far.Station && (far.Port == nil || !far.Port.MTU().Has()) {
 				p.reportAt(far.Place, "LLDP announces a maximum frame of %d bytes, below the hosts' RoCE packets", frame).because(heard.Origin).
-					errorIf(false).suspect(true).next("%s", PingTest(port)).
+					warning().suspect(true).next("%s", PingTest(port)).
 					advise(fix.Advice("raise the switch port's MTU to at least the hosts'").Disrupting(fix.LinkFlap))
 			}
 		}
@@ -138,7 +148,16 @@ func (p *Pass) hopMTU(port *fabric.Port) {
 	if nic := p.peerNIC(port); nic != nil && nic.Payload().Has() && stated == 0 { // only this NIC's packets pass here
 		payload = baseline.Want[roce.MTU]{Value: nic.Payload().Value, Source: baseline.Peers, Origin: nic.Payload().Origin}
 	}
-	mtu, known := need(p, port, port.MTU(), fix.NeedConfig)
+	mtu, known := port.MTU().Get()
+	if port.MTU().Unknown() {
+		p.lackAt(port, fix.NeedConfig)
+	} else if payload.Value > 0 {
+		p.saw(port)
+	}
+	if refused := p.counters(port).Rise(counter.Oversize); !known && refused.N > 0 {
+		p.report(port, "it refuses frames as too large").because(refused.Origins()...).warning().next("the port's MTU").
+			advise(fix.Advice("raise the port's MTU to carry the hosts' packets").Disrupting(fix.LinkFlap)).Afar = true
+	}
 	switch packet := payload.Value.Packet(false); {
 	case !known || payload.Value == 0:
 	case mtu < packet:
@@ -146,7 +165,7 @@ func (p *Pass) hopMTU(port *fabric.Port) {
 			errorIf(payload.Firm()).suspect(true).change(fabric.SetMTU(port, max(peers.Value, payload.Value.Netdev())))
 	case mtu < stated:
 		p.report(port, "the MTU is %d, below the hosts' %d; RoCE fits, but other traffic may not", mtu, stated).because(port.MTU().Origin).
-			errorIf(false).change(fabric.SetMTU(port, stated))
+			warning().change(fabric.SetMTU(port, stated))
 	}
 }
 

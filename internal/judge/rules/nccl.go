@@ -14,7 +14,7 @@ import (
 func (p *Pass) lackJobs(need fix.Need) {
 	for _, d := range p.hosts {
 		if len(p.Members(d)) == 0 && len(d.Ports()) > 0 {
-			p.lack(d.Place(), need)
+			p.lackHost(d, need)
 		}
 	}
 }
@@ -24,26 +24,37 @@ var ncclHCA = &Rule{
 	Topic: "NCCL's devices", Clear: "NCCL selects the intended devices",
 	Doc: `NCCL_IB_HCA matches by prefix unless it begins with "=", so mlx5_1 also selects mlx5_10 and mlx5_11. Unset, it selects every port that is up, storage and management NICs too.
 It is an error if the name of one device also matches another, or if nothing matches. It is a warning if a listed device is absent, or if NCCL takes a port that is no rail or has no address.
-A prefix that is no device's whole name, such as mlx5, is taken as meant.`,
+A prefix that is no device's whole name, such as mlx5, is taken as meant. A port that the log shows no channel on is a warning at most.`,
 	Explains: append([]Symptom{Sockets}, ofNoPath...),
+	Over:     everyHost,
 	Check: func(p *Pass) {
 		for _, m := range p.members {
 			filter := m.Filter()
 			ports := slices.DeleteFunc(slices.Clone(m.Device.Ports()), func(port *fabric.Port) bool { return !port.IsRDMA() })
 			switch {
 			case filter.Unknown() && !m.Logged.Has():
-				p.lack(m.Device.Place(), fix.NeedJob)
+				p.lackHost(m.Device, fix.NeedJob)
 			case len(ports) == 0:
-				p.lack(m.Device.Place(), fix.NeedState)
+				p.lackHost(m.Device, fix.NeedState)
+			case m.Local():
+				p.excuseHost(m.Device)
 			default:
-				p.checked++
-				if !p.overMatched(m, ports) && !p.unmatched(m, ports) {
-					p.unfitPorts(m)
-				}
+				p.selection(m, ports)
 			}
 		}
 		p.lackJobs(fix.NeedJob)
 	},
+}
+
+func (p *Pass) selection(m *job.Member, ports []*fabric.Port) {
+	if m.Device.HCAsListed.Value || m.Logged.Has() {
+		p.sawHost(m.Device)
+	} else {
+		p.lackHost(m.Device, fix.NeedState)
+	}
+	if !p.overMatched(m, ports) && !p.unmatched(m, ports) {
+		p.unfitPorts(m)
+	}
 }
 
 func (p *Pass) overMatched(m *job.Member, ports []*fabric.Port) (found bool) {
@@ -59,8 +70,10 @@ func (p *Pass) overMatched(m *job.Member, ports []*fabric.Port) (found bool) {
 			exact, effect = "^="+value[1:], "excludes"
 		}
 		found = true
-		p.report(port, "NCCL_IB_HCA=%s also %s this device, by prefix", value, effect).because(filter.Origin, m.Logged.Origin).
-			advise(restartWith(", which matches whole names", "NCCL_IB_HCA="+exact)).Sure = slices.Contains(m.Logged.Value, port.Name)
+		unused := !filter.Value.Exclude && m.Channels() != nil && !slices.Contains(m.Channels(), port)
+		h := p.report(port, "NCCL_IB_HCA=%s also %s this device, by prefix", value, effect).in(m).because(filter.Origin, m.Logged.Origin).
+			errorIf(!unused).advise(restartWith(", which matches whole names", "NCCL_IB_HCA="+exact))
+		h.Sure = !unused && slices.Contains(m.Logged.Value, port.Name)
 	}
 	return found
 }
@@ -70,9 +83,9 @@ func (p *Pass) unmatched(m *job.Member, ports []*fabric.Port) bool {
 	if !listed.Value || !filter.Has() {
 		return false
 	}
-	usable := slices.DeleteFunc(slices.Clone(ports), func(port *fabric.Port) bool { return port.IsDown() || p.Role(port) == baseline.Spared })
+	usable := slices.DeleteFunc(slices.Clone(ports), func(port *fabric.Port) bool { return port.IsDown() || !p.Role(port).Carries() })
 	if !slices.ContainsFunc(ports, func(port *fabric.Port) bool { return filter.Value.Selects(port.Name) }) {
-		h := p.reportAt(m.Device.Place(), "NCCL_IB_HCA=%s matches no device", m.Var("NCCL_IB_HCA").Value).because(filter.Origin, listed.Origin)
+		h := p.reportAt(m.Device.Place(), "NCCL_IB_HCA=%s matches no device", m.Var("NCCL_IB_HCA").Value).in(m).because(filter.Origin, listed.Origin)
 		if len(usable) > 0 {
 			h.advise(restartWith("", "NCCL_IB_HCA="+hcaList(usable)))
 		}
@@ -81,7 +94,7 @@ func (p *Pass) unmatched(m *job.Member, ports []*fabric.Port) bool {
 	for _, e := range filter.Value.Entries {
 		if !filter.Value.Exclude && !slices.ContainsFunc(ports, func(port *fabric.Port) bool { return e.Matches(port.Name, filter.Value.Exact) }) {
 			p.reportAt(m.Device.Place(), "NCCL_IB_HCA lists a device that is not there").detail("%s", e.Name).because(filter.Origin, listed.Origin).
-				errorIf(false).advise(fix.Advice("correct the list, or bring the device back"))
+				warning().advise(fix.Advice("correct the list, or bring the device back"))
 		}
 	}
 	return false
@@ -89,7 +102,7 @@ func (p *Pass) unmatched(m *job.Member, ports []*fabric.Port) bool {
 
 // unfitPorts reports the ports that NCCL takes although they do not carry the cluster's RoCE.
 func (p *Pass) unfitPorts(m *job.Member) {
-	fit := slices.DeleteFunc(m.Ports(), func(port *fabric.Port) bool { return p.Role(port) == baseline.Spared })
+	fit := slices.DeleteFunc(m.Ports(), func(port *fabric.Port) bool { return !p.Role(port).Carries() })
 	for _, port := range m.Ports() {
 		if len(fit) == 0 || slices.Contains(fit, port) || port.LinkLayer().Value != fit[0].LinkLayer().Value {
 			continue
@@ -99,7 +112,7 @@ func (p *Pass) unfitPorts(m *job.Member) {
 		if addressed.Has() && !addressed.Value {
 			why = "has no routable GID"
 		}
-		p.report(port, "NCCL also takes this port, which %s", why).because(m.Filter().Origin, m.Logged.Origin, addressed.Origin).
+		p.report(port, "NCCL also takes this port, which %s", why).in(m).because(m.Filter().Origin, m.Logged.Origin, addressed.Origin).
 			errorIf(m.Logged.Has() && addressed.Has() && !addressed.Value).advise(restartWith("", "NCCL_IB_HCA="+hcaList(fit)))
 	}
 }
@@ -109,16 +122,21 @@ var ncclSocket = &Rule{
 	Topic: "socket fallback", Clear: "NCCL's log shows an RDMA network",
 	Doc: `If NCCL finds no usable RDMA device it falls back to TCP without a warning, at a small part of the bandwidth.
 The log's "Using network" line decides, else NCCL_IB_DISABLE or NCCL_NET. The usual reasons are an image without libibverbs, a container without /dev/infiniband, and a device list that matches nothing.
-It is a warning if nothing shows that the job crosses the network or that RDMA is there to be used.`,
+It is a warning if nothing shows that the job crosses the network or that RDMA is there to be used, and silent if the log says that the job has one node.`,
 	Shows: Sockets, Locates: true, Explains: []Symptom{Slow, Hang},
+	Over: everyHost,
 	Check: func(p *Pass) {
 		for _, m := range p.members {
-			if m.OverSockets() {
-				p.overSockets(m)
-			} else if m.Network.Has() || m.Logged.Has() {
+			switch {
+			case m.Local():
+				p.excuseHost(m.Device)
 				p.checked++
-			} else {
-				p.lack(m.Device.Place(), fix.NeedLog)
+			case m.OverSockets():
+				p.overSockets(m)
+			case m.Network.Has() || m.Logged.Has():
+				p.sawHost(m.Device)
+			default:
+				p.lackHost(m.Device, fix.NeedLog)
 			}
 		}
 		p.lackJobs(fix.NeedLog)
@@ -140,12 +158,13 @@ func (p *Pass) overSockets(m *job.Member) {
 		h.Sure = true
 	default:
 		h = p.reportAt(at, "NCCL found no usable RDMA device and fell back to TCP").because(seen).suspect(true).
-			errorIf(len(p.judged) > 0 || len(m.Job.Members) > 1 || m.Event(fabric.EventChannel) != nil).next("ibv_devinfo, from inside the job").
+			errorIf(len(p.judged) > 0 || len(m.Job.Hosts) > 1 || m.Event(fabric.EventChannel) != nil).next("ibv_devinfo, from inside the job").
 			advise(fix.Advice("give the job the RDMA devices (/dev/infiniband, and the NIC's verbs provider), and check NCCL_IB_HCA"))
 		if e := m.Event(fabric.EventNoDevice); e != nil {
 			h.because(e.Origin)
 		}
 	}
+	h.in(m)
 }
 
 var ncclQueuePairs = &Rule{

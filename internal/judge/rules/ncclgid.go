@@ -20,6 +20,11 @@ var ncclGID = &Rule{
 The entry must be there, RoCE v2, not link-local, and of the same address family as on the other ranks. Indexes move when addresses are added or a link flaps.
 A pinned index that fails this is an error. NCCL's own choice is an error only if the job failed or other ranks choose well, as link-local works within one subnet.`,
 	Signature: Retry, Explains: ofNoPath,
+	Over: everyHost,
+	Usual: &Usual{
+		Behind: []Symptom{Retry, Connect}, Subject: "a host", Test: ask(fix.NeedGIDs),
+		Cure: fix.Advice("if the index that NCCL uses is not a routable RoCE v2 entry, unset NCCL_IB_GID_INDEX or correct it"),
+	},
 	Check: func(p *Pass) {
 		for _, j := range p.Jobs {
 			p.jobGIDs(j)
@@ -62,13 +67,16 @@ func (p *Pass) jobGIDs(j *job.Job) {
 	for _, m := range j.Members {
 		failed = failed || m.Event(fabric.EventCompletion, fabric.EventConnect) != nil
 		if e := m.Event(fabric.EventGIDRead); e != nil {
-			p.reportAt(m.Device.Place(), "NCCL failed while scanning a sparse GID table").because(e.Origin).
+			p.reportAt(m.Device.Place(), "NCCL failed while scanning a sparse GID table").in(m).logged(e).
 				advise(fix.Advice("upgrade NCCL to %s or later; until then set NCCL_IB_GID_INDEX in each pod%s", job.SkipsEmptyGIDs, p.bestIndexes())).Sure = true
 			continue
 		}
 		if e := m.Event(fabric.EventGIDChange); e != nil {
-			p.reportOn(m.Device, m.PortOf(e), "the GID table changed during the job").because(e.Origin).errorIf(false).suspect(true).
+			p.reportOn(m.Device, m.PortOf(e), "the GID table changed during the job").logged(e).warning().suspect(true).
 				advise(fix.Advice("find what changed the netdev's addresses, and restart the job"))
+		}
+		if m.Local() || m.OverSockets() {
+			p.excuseHost(m.Device)
 		}
 		for _, port := range m.Ports() {
 			choice, known := m.GID(port)
@@ -77,10 +85,18 @@ func (p *Pass) jobGIDs(j *job.Job) {
 			if m.Int("NCCL_IB_GID_INDEX").Unknown() {
 				command = fix.NeedJob
 			}
-			if port.LinkLayer().Value == fabric.InfiniBand || !p.has(port, known && (listed && gid.Version != 0 || port.RDMA.GIDs.Value.Complete), command) {
+			if port.LinkLayer().Value == fabric.InfiniBand {
+				p.excuseHost(m.Device)
 				continue
 			}
-			if uses = append(uses, use{m, port, choice, gid, badGID(m, port)}); gid.Routable() {
+			shown := listed && gid.Version != 0 || port.RDMA.GIDs.Value.Complete
+			if !known || !shown {
+				p.lackAt(port, command)
+				continue
+			}
+			p.sawHost(m.Device)
+			uses = append(uses, use{m, port, choice, gid, badGID(m, port)})
+			if gid.Routable() {
 				families[gid.Addr.Is4()]++
 			}
 		}
@@ -104,7 +120,7 @@ func (p *Pass) jobGIDs(j *job.Job) {
 			how = fmt.Sprintf("NCCL %s uses GID index", u.member.Version.Value)
 		}
 		best, _ := u.port.RDMA.GIDs.Value.Best()
-		p.report(u.port, "%s %d, which is %s", how, u.choice.Index, u.fault).detail("the routable entry is %d", best.Index).
+		p.report(u.port, "%s %d, which is %s", how, u.choice.Index, u.fault).detail("the routable entry is %d", best.Index).in(u.member).
 			because(u.choice.Origin, u.gid.Origin, best.Origin).errorIf(u.choice.Pinned || failed || good > 0).suspect(true).advise(steps...).
 			next("run the job with NCCL_DEBUG=INFO, and read the GID in its NET/IB lines")
 	}

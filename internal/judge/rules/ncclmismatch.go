@@ -24,6 +24,7 @@ var ncclMismatch = &Rule{
 Ranks are compared only within one job. Of those that differ in NICs, the one with fewer is named, by its log or else by what its NCCL_IB_HCA selects. Variables that name a host's own devices or indexes may differ.
 A variable seen only in shells, with no running job, is a warning.`,
 	Signature: Hang, Explains: ofNoPath,
+	Over: everyHost,
 	Check: func(p *Pass) {
 		for _, j := range p.Jobs {
 			if len(j.Members) < 2 {
@@ -58,11 +59,15 @@ func (p *Pass) fewerDevices(j *job.Job) {
 			continue
 		}
 		h := p.reportAt(m.Device.Place(), "NCCL uses %s here, but %d on other ranks", phrase.Count(len(m.Logged.Value), "RDMA port"), usual).
-			because(m.Logged.Origin, model.Logged.Origin).errorIf(len(m.Logged.Value) < usual).suspect(true)
+			in(m).because(m.Logged.Origin, model.Logged.Origin).errorIf(len(m.Logged.Value) < usual).suspect(true)
+		if used := m.Channels(); used != nil && len(used) == len(model.Channels()) {
+			h.Message = strings.Replace(h.Message, "uses", "lists", 1) + "; its channels use as many as theirs"
+			h.warning().suspect(false)
+		}
 		if e := m.Event(fabric.EventOpenDevice); e != nil {
 			h.detail("it cannot open %s", e.Port).because(e.Origin).advise(fix.Advice("give the job access to %s on %s", e.Port, m.Device.Name)).Sure = true
 		}
-		if shared := slices.DeleteFunc(m.Ports(), func(port *fabric.Port) bool { return !slices.Contains(model.Logged.Value, port.Name) }); len(shared) > 0 {
+		if shared := slices.DeleteFunc(m.Offered(), func(port *fabric.Port) bool { return !slices.Contains(model.Logged.Value, port.Name) }); len(shared) > 0 {
 			h.advise(restartWith(" on every rank, if the devices cannot be made equal", "NCCL_IB_HCA="+hcaList(shared)))
 		}
 		if ignore := m.Int("NCCL_IGNORE_NET_MISMATCH"); ignore.Value != 0 {
@@ -118,11 +123,16 @@ func (p *Pass) oddRanks(j *job.Job, what string, sure bool, read func(*job.Membe
 	}
 	usual, n := stat.Commonest(counts, greater)
 	if sum(counts) > 1 {
+		for _, m := range j.Members {
+			if !read(m).Unknown() && m.Running {
+				p.sights[site{device: m.Device}] = seen
+			}
+		}
 		p.checked = max(p.checked, sum(counts))
 	}
 	for _, m := range j.Members {
 		if f := read(m); !f.Unknown() && word(f) != usual {
-			h := p.reportAt(m.Device.Place(), "%s is %s here, but %s on other ranks", what, word(f), usual).because(f.Origin, read(example[usual]).Origin).
+			h := p.reportAt(m.Device.Place(), "%s is %s here, but %s on other ranks", what, word(f), usual).in(m).because(f.Origin, read(example[usual]).Origin).
 				errorIf(sure).suspect(true).advise(fix.Advice("restart the job with one image and one environment on every rank"))
 			if n == counts[word(f)] {
 				h.Other = new(example[usual].Device.Place())

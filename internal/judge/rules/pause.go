@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/graph/simple"
 	graphs "gonum.org/v1/gonum/graph/topo"
@@ -67,16 +68,24 @@ func timeShare(port *fabric.Port, microseconds counter.Amount) pausing {
 	return pausing{}
 }
 
+// provesNoPause reports whether a low share of pauses says anything: over a long time, it hides minutes of them.
+func (s *scope) provesNoPause(port *fabric.Port, held pausing) bool {
+	const longest = 10 * time.Minute
+	return held.Known && s.busy(port) && (held.N == 0 || held.Over <= longest)
+}
+
 var pauseHeavy = &Rule{
 	ID: "pause-heavy", Severity: Error, Summary: "is paused for much of the time",
 	Topic: "traffic", Clear: "no port was paused for long under load",
 	Doc: `Some pauses under load are healthy. A port that is paused for 10% of the time between two samples is a warning, and for 30% an error.
 A paused port is a victim: diagnose follows the pauses to the port or NIC where they begin.`,
 	Shows: Paused, Explains: []Symptom{Slow, Hang},
+	Over: everyLink, Windowed: true, captured: capturedPauses,
 	Check: func(p *Pass) {
 		for _, port := range p.live {
 			held := p.paused(port)
-			if p.has(port, held.share >= heavyPause || held.Known && p.busy(port), fix.NeedCounters) && held.share >= heavyPause {
+			p.has(port, held.share >= heavyPause || p.provesNoPause(port, held), fix.NeedCounters)
+			if held.share >= heavyPause {
 				p.report(port, "its peer pauses it").detail("%s of the time", percent(held.share)).because(held.Origins()...).
 					weigh(held.share).errorIf(held.share >= harmfulPause).next("%s", fix.NeedSwitchCounters).
 					advise(fix.Advice("relieve the port where the pauses begin: check its ECN, its speed and the job's placement"))
@@ -92,6 +101,7 @@ var pauseStorm = &Rule{
 It fires on a NIC that pauses for half of the time, or for 20% and ten times as long as the median NIC, or whose own storm counters rise. Where the time is unknown, it takes 50,000 frames and 50 times the median.
 The switch's side is enough to name it: a port that faces a host and is paused as long, or whose watchdog fires.`,
 	Shows: Storm, Locates: true, Explains: append([]Symptom{Paused}, ofDrops...),
+	Over: everyNIC, Windowed: true, captured: capturedPauses,
 	Check: func(p *Pass) {
 		var shares []float64
 		for _, port := range p.nics {
@@ -108,7 +118,7 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 		for _, port := range p.nics {
 			c := p.counters(port)
 			held, events := timeShare(port, c.Rise(counter.TxPauseTime)), c.Rise(counter.StormWarnings).Plus(c.Rise(counter.StormErrors))
-			p.has(port, held.share >= bar || events.N > 0 || held.Known && p.busy(port), fix.NeedCounters)
+			p.has(port, held.share >= bar || events.N > 0 || p.provesNoPause(port, held), fix.NeedCounters)
 			if held.share >= bar {
 				storms[port.Place()] = storm(p.report(port, stormMessage), held.share, held.Origins()).detail("%s of the time", percent(held.share))
 			} else if events.N > 0 {
@@ -118,9 +128,14 @@ The switch's side is enough to name it: a port that faces a host and is paused a
 					detail("%s, against a median of %.0f in all", rate(frames, "pause frames"), usual)
 			}
 		}
-		for _, port := range p.switches {
-			p.stormFromSwitch(port, storms)
+		for _, port := range p.live {
+			if onSwitch(port) {
+				p.stormFromSwitch(port, storms)
+			}
 		}
+		p.reportOddTotals(p.nics, oddTotal, "it has stalled far more often since boot than other NICs", "stalls", func(c *counter.Reading) counter.Amount {
+			return c.Total(counter.StormWarnings).Plus(c.Total(counter.StormErrors))
+		})
 	},
 }
 
@@ -177,6 +192,7 @@ func (p *Pass) stormFromSwitch(port *fabric.Port, storms map[fabric.Place]*Hit) 
 		h.Port = far.Port
 	} else {
 		h = p.report(port, "its neighbour keeps it paused")
+		h.Summary = "has a port whose neighbour pauses it without end"
 	}
 	storm(h, max(held.share, stormPause), origins).errorIf(far.Station).suspect(true)
 }
@@ -186,6 +202,7 @@ var pauseDeadlock = &Rule{
 	Doc: `If buffers wait on each other in a circle, as they can when a failed link sends packets down and up again, nothing moves until a watchdog drops them.
 It fires on a cycle of three or more switches in which each port toward the next is paused nearly throughout or has tripped its watchdog, while no host storms behind them.`,
 	Shows: Deadlock, Locates: true, Explains: append([]Symptom{Paused}, ofDrops...),
+	Windowed: true,
 	Check: func(p *Pass) {
 		const frozen = 0.95
 		waits, ids := simple.NewDirectedGraph(), map[*fabric.Device]int64{}

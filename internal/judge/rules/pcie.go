@@ -59,8 +59,13 @@ var pcieDegraded = &Rule{
 	Topic: "PCIe", Clear: "every NIC's PCIe path is at full speed and width",
 	Doc: `A NIC cannot move more than the narrowest PCIe link between it and memory, and it pauses the network when it falls behind.
 That link is judged if it runs below its own best speed or width. It is an error if it is narrower than on most peers, or has lost lanes and cannot carry the port's rate.
-A card in a slower slot on every host is a warning, and silent if the link still carries the port's rate.`,
+A card in a slower slot on every host is a warning, and silent if the link still carries the port's rate. A chip that does no RDMA is not judged.`,
 	Signature: Storm, Explains: ofCongestion,
+	Over: hostPorts, Gate: true,
+	Usual: &Usual{
+		Behind: []Symptom{Slow}, Subject: "a host", Test: ask(fix.NeedPCI),
+		Cure: fix.Advice("if a NIC's LnkSta is below its LnkCap, reseat the card").Disrupting(fix.Reboot),
+	},
 	Check: func(p *Pass) {
 		for _, port := range p.live {
 			if port.Device.Kind == fabric.Switch {
@@ -83,13 +88,15 @@ A card in a slower slot on every host is a warning, and silent if the link still
 				continue
 			}
 			for _, address := range d.PCI.Names() {
-				if f := d.PCI[address]; f.Class.Value == fabric.PCINetwork && belowItsBest(f) {
-					degraded(p.reportAt(d.Place(), "a network card's PCIe runs below its best"), address, f).errorIf(false).suspect(true)
+				if f := d.PCI[address]; f.Class.Value == fabric.PCINetwork && mayDoRDMA(f) && belowItsBest(f) {
+					degraded(p.reportAt(d.Place(), "a network card's PCIe runs below its best"), address, f).warning().suspect(true)
 				}
 			}
 		}
 	},
 }
+
+func mayDoRDMA(f *fabric.PCIFunction) bool { return f.RDMA.Value || !f.RDMA.Has() }
 
 func degraded(h *Hit, address string, link *fabric.PCIFunction) *Hit {
 	if _, isAddress := fabric.ParsePCIAddress(address); isAddress {
@@ -106,14 +113,19 @@ var pcieACS = &Rule{
 	ID: "pcie-acs", Severity: Warning, Summary: "redirects GPUDirect traffic with PCIe ACS",
 	Topic: "ACS", Clear: "no PCIe switch on a NIC's path redirects",
 	Doc: `Access Control Services send peer-to-peer traffic up to the root complex, which slows GPUDirect RDMA or fails it with completion status 4.
-Bridges of PCIe switches on a NIC's path are judged, or all of them if the path is unknown; root ports are not.
+Bridges of PCIe switches on a NIC's path are judged, or all with a GPU or a NIC below them if the path is unknown; root ports are not.
 It is a warning, as virtual machines need ACS and work with it through ATS.`,
 	Signature: Protection, Explains: []Symptom{Slow, Hang},
+	Over: everyHost,
+	Usual: &Usual{
+		Behind: []Symptom{Protection}, Subject: "a host", Test: ask(fix.NeedPCI),
+		Cure: fix.Advice("if the job works with NCCL_NET_GDR_LEVEL=0, disable ACS on the PCIe switches").Disrupting(fix.LiveQPs),
+	},
 	Check: func(p *Pass) {
 		for _, d := range p.hosts {
 			var path []string
 			for _, port := range d.Ports() {
-				if up := pciPath(port); len(up) > 1 && p.Role(port) != baseline.Spared {
+				if up := pciPath(port); len(up) > 1 && p.Role(port).Carries() {
 					path = append(path, up[1:]...)
 				}
 			}
@@ -130,7 +142,9 @@ func (p *Pass) redirects(d *fabric.Device, addresses []string) {
 	known := false
 	for _, address := range addresses {
 		f := d.Host().PCI[address]
-		if known = known || !f.Redirects.Unknown(); !f.Redirects.Value || f.RootPort.Value || f.Class.Has() && f.Class.Value != fabric.PCIBridge {
+		known = known || !f.Redirects.Unknown()
+		endpoint, offPath := f.Class.Has() && f.Class.Value != fabric.PCIBridge, f.Serves.Has() && !f.Serves.Value
+		if !f.Redirects.Value || f.RootPort.Value || endpoint || offPath {
 			continue
 		}
 		if h == nil {
@@ -142,8 +156,8 @@ func (p *Pass) redirects(d *fabric.Device, addresses []string) {
 		h.because(f.Redirects.Origin)
 	}
 	if known {
-		p.checked++
+		p.sawHost(d)
 	} else if len(d.Ports()) > 0 {
-		p.lack(d.Place(), fix.NeedPCI)
+		p.lackHost(d, fix.NeedPCI)
 	}
 }

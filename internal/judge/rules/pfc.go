@@ -35,19 +35,26 @@ var pfcOff = &Rule{
 RoCE's priority must be lossless if the design's profile is, or if it is on most peers; on a switch, also if it is on the hosts.
 No PFC anywhere and no design is one warning, as a fabric may be lossy on purpose. A cable between two hosts needs none.`,
 	Explains: ofDrops,
+	Over:     everyWire, Gate: true,
+	Usual: &Usual{
+		Behind: []Symptom{Loss, Drops}, Subject: "a port", Test: ask(fix.NeedConfig),
+		Cure: fix.Advice("if a port on the path has no PFC on RoCE's priority, turn it on").Disrupting(fix.LinkFlap),
+	},
 	Check: func(p *Pass) {
 		for _, port := range p.wires {
 			wanted, want := p.wantedPFC(port)
 			got, _ := compare(p, port, baseline.PFC, want, fix.NeedQoS)
-			ahead(p, port, "PFC", got, want)
 			switch far, _ := p.farPFC(port); {
 			case !got.Has():
 			case wanted&got.Value != 0 && !want.Firm(): // one switch may give its ports several sets, and RoCE's priority is unknown
 			case wanted&^got.Value != 0:
-				against(p.report(port, "PFC is on for %s, not %s", priorities(got.Value), priorities(wanted)).because(got.Origin), want).
+				h := against(p.report(port, "PFC is on for %s", priorities(got.Value)).because(got.Origin), want, "%s", priorities(wanted)).
 					from(FactoryQoS, got.Value == 0).change(fabric.SetPFC(port, want.Value))
+				if !want.Firm() && wanted&^far.Value == 0 { // its own switch or NIC relies on it, whatever most ports do
+					h.errorIf(true).because(far.Origin).Other = nil
+				}
 			case got.Value == 0 && want.Source != baseline.Stated && far.Value == 0:
-				p.report(port, "no priority is lossless, which suits only a fabric that is lossy on purpose").because(got.Origin).errorIf(false).
+				p.report(port, "no priority is lossless, which suits only a fabric that is lossy on purpose").because(got.Origin).warning().
 					next("%s", fix.NeedCounters).
 					advise(fix.Advice("state the intent in a design file: profile lossless, lossy or direct").Run("rocectl init --profile lossless"))
 			}
@@ -77,7 +84,7 @@ Where the design or a majority already says which end is wrong, pfc-off or pfc-e
 			if !got.Has() || !far.Has() || wanted&^got.Value != 0 || want.Source == baseline.Stated {
 				continue
 			}
-			p.checked++
+			p.saw(port)
 			priority, known := p.RoCEPriority(port)
 			switch {
 			case farPort == nil && !p.facesNIC(port) && known && got.Value.Has(priority) && !far.Value.Has(priority):
@@ -105,12 +112,13 @@ var pfcExtra = &Rule{
 	Doc: `Each further lossless priority takes buffer and can spread pauses from other traffic. Global pause stops every priority at once, CNPs included.
 Priorities are compared with the design, else with a clear majority of like ports. Global pause is reported only where PFC is wanted.`,
 	Explains: []Symptom{Paused},
+	captured: capturedPriorities,
 	Check: func(p *Pass) {
 		for _, port := range p.wires {
 			got, want := baseline.PFC.Read(p.Baseline, port), baseline.PFC.Want(p.Baseline, port)
 			wanted, _ := p.wantedPFC(port)
 			if extra := got.Value &^ want.Value; want.Firm() && extra != 0 && wanted&^got.Value == 0 && extra&wanted == 0 {
-				against(p.report(port, "PFC is on for %s, not just %s", priorities(got.Value), want.Value).because(got.Origin), want).change(fabric.SetPFC(port, want.Value))
+				against(p.report(port, "PFC is on for %s", priorities(got.Value)).because(got.Origin), want, "%s", priorities(want.Value)).change(fabric.SetPFC(port, want.Value))
 			}
 			if pause := port.Wire.QoS.GlobalPause; pause.Value && wanted != 0 {
 				p.report(port, "global pause is on, where PFC is meant").because(pause.Origin).from(FactoryQoS, got.Value == 0).change(fabric.SetGlobalPause(port, false))
@@ -127,9 +135,14 @@ var pfcWatchdog = &Rule{
 	Doc: `One stalled NIC that pauses without end stops its leaf, then the spines, then the cluster. The watchdog drops that one queue instead.
 Every lossless switch port needs it. Cumulus Linux's RoCE profile does not turn it on.`,
 	Explains: []Symptom{Deadlock, Paused},
+	Over:     switchPorts,
 	Check: func(p *Pass) {
 		for _, port := range p.switches {
-			if baseline.PFC.Read(p.Baseline, port).Value == 0 {
+			pfc := baseline.PFC.Read(p.Baseline, port)
+			if pfc.Has() && pfc.Value == 0 {
+				p.excuse(port)
+			}
+			if pfc.Value == 0 {
 				continue
 			}
 			if on, known := need(p, port, port.Wire.QoS.Watchdog, fix.NeedConfig); known && !on {
@@ -154,7 +167,7 @@ On Spectrum-4 it is also compared with the calculation for the smallest packets:
 			if !judged {
 				continue
 			}
-			p.checked++
+			p.saw(port)
 			if got := port.Wire.QoS.Headroom; want.Short || want.Tight {
 				p.report(port, "headroom is %d bytes, not the %d for its speed and cable", got.Value, want.Enough).because(got.Origin, port.Wire.CableMetres.Origin).
 					errorIf(want.Short).change(fabric.SetHeadroom(port, want.Enough))

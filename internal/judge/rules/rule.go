@@ -1,7 +1,12 @@
 // Package rules holds every check, each a value with its manual page.
 package rules
 
-import "slices"
+import (
+	"slices"
+
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/fabric"
+)
 
 // ID names a rule. Ids are fixed: scripts, waivers and alerts use them.
 type ID string
@@ -58,6 +63,13 @@ type Rule struct {
 	// Topic is the short name under which a diagnosis rules it out or lists it as not checked, and Clear the
 	// reason for ruling it out. A rule with no Clear is never said to be ruled out.
 	Topic, Clear string
+	// Over is the places that can have the fault. It is ruled out only if Check saw or excused every one.
+	Over Sites
+	// Windowed says that it judges counters, and so runs on each span between two samples as well as on the whole.
+	Windowed bool
+	// Gate says that it judges a host's own settings and links, so that preflight may drain on it. The other rules
+	// need a job, a peer, a switch or two samples of counters, and may blame one host for another's fault.
+	Gate bool
 
 	// Shows is set on a rule that sees an effect rather than a fault.
 	Shows Symptom
@@ -67,7 +79,31 @@ type Rule struct {
 	Signature Symptom
 	Explains  []Symptom
 
+	// Darkens says that the fault leaves the switch port at the far end down.
+	Darkens bool
+	// Usual is set on a fault that commonly lies behind an effect.
+	Usual *Usual
+
 	Check func(*Pass)
+	// captured is what the rule makes of a packet capture. docs/pcap.md lists those that have one.
+	captured func(*Pass, *wire)
+}
+
+// Usual offers a fault as a candidate where its effect is seen, and the evidence neither shows nor excludes it.
+type Usual struct {
+	Behind []Symptom
+	// Subject is who would have it: "a host".
+	Subject string
+	// Test gives the read-only command that would settle it, at the port that shows the effect. The port may be nil.
+	Test func(*fabric.Port) string
+	// EndToEnd says that Test tries the switches on the path too.
+	EndToEnd bool
+	Cure     fix.Step
+}
+
+// ask makes a Test of a command that is the same at every port.
+func ask(need fix.Need) func(*fabric.Port) string {
+	return func(*fabric.Port) string { return string(need) }
 }
 
 // Causes reports whether the rule's fault can have an effect.
@@ -81,7 +117,7 @@ type Family struct {
 
 // Families lists every rule. Among findings with one origin, the earliest rule names the cause.
 var Families = []Family{
-	{"Link", []*Rule{linkDown, deviceMissing, linkSpeed, linkErrors, linkFlap, linkLayer}},
+	{"Link", []*Rule{deviceMissing, linkDown, linkSpeed, linkErrors, linkFlap, linkLayer}},
 	{"Host", []*Rule{pcieDegraded, pcieACS, gpudirectOff, gpuThrottled, memlock, firmwareMixed}},
 	{"Address", []*Rule{gidNone, gidCMv1, addrSharedSubnet, addrDuplicate, addrUnreachable}},
 	{"MTU", []*Rule{mtuHost, mtuMismatch, mtuPath}},

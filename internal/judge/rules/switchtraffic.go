@@ -13,6 +13,7 @@ var switchDrops = &Rule{
 	Doc: `Ten or more drops between two samples in RoCE's lossless class are an error: its headroom is too small, a neighbour ignores pauses, or the watchdog fired.
 Drops in a lossy queue, and buffer drops in a drop log, are a warning: they are normal for other traffic, and show where RoCE that is marked wrongly gets lost.`,
 	Shows: Drops, Explains: ofDrops,
+	Over: switchPorts, Windowed: true,
 	Check: func(p *Pass) {
 		for _, port := range p.switches {
 			c, t := p.counters(port), roceQueue(p.Baseline, port)
@@ -20,21 +21,25 @@ Drops in a lossy queue, and buffer drops in a drop log, are a warning: they are 
 			if priority, known := p.RoCEPriority(port); known && t.Queue.Has() {
 				own = c.RiseAt(counter.QueueDrops, int(t.Queue.Value)).Plus(c.RiseAt(counter.RxDiscards, int(priority)))
 			}
-			p.has(port, all.N > 0 || all.Known && p.busy(port), fix.NeedCounters)
+			if all.N > 0 { // too few to report are still no proof that there are none
+				p.checked++
+			} else {
+				p.has(port, all.Known && p.busy(port), fix.NeedCounters)
+			}
 			advice := fix.Advice("compare PFC and headroom at both ends of the link, and the DSCP of the traffic that is dropped")
 			switch {
 			case own.N >= minLosses:
 				p.report(port, "RoCE's queue drops").detail("%s", rate(own, "packets")).because(own.Origins()...).weigh(own.N).errorIf(t.Lossless.Value).advise(advice)
 			case all.N >= minLosses && all.N >= losslessLoss*packets(c):
 				p.report(port, "packets are dropped, not in RoCE's own queue as far as is known").detail("%s", rate(all, "packets")).
-					because(all.Origins()...).weigh(all.N).errorIf(false).advise(advice)
+					because(all.Origins()...).weigh(all.N).warning().advise(advice)
 			}
 		}
 		for _, d := range p.Snapshot.Devices {
 			for _, drop := range d.Drops {
 				if drop.Class == fabric.DropBuffer {
 					p.reportOn(d, d.Port(drop.Port), "the drop log shows buffer drops of packets that came in here").detail("%s", drop.Reason).
-						because(drop.Origin).errorIf(false).advise(sampleAgain)
+						because(drop.Origin).warning().advise(sampleAgain)
 				}
 			}
 		}
@@ -52,6 +57,7 @@ var ecmpImbalance = &Rule{
 	Doc: `ECMP hashes each flow to one uplink. With a few large flows some uplinks get two and others none, and the job runs at the pace of the shared one.
 It fires if one uplink ran at 85% of its rate between two samples while the mean of all was under 60% of that. Uneven links that are all far from full cost nothing.`,
 	Explains: []Symptom{Paused, Slow},
+	Windowed: true,
 	Check: func(p *Pass) {
 		for _, d := range p.Snapshot.Devices {
 			var fullest *fabric.Port

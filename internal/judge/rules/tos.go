@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"rocectl/internal/intent/baseline"
@@ -20,20 +21,14 @@ It is an error if the DSCP differs from the design or from most peers, or if the
 It is a warning if all hosts mark for a priority that they do not make lossless, if the host overrides the job, or if GPU-initiated queue pairs, which ignore the host's class, get none from the job.
 With no forced class and no evidence of a job, the ToS is unknown.`,
 	Signature: WrongPriority, Explains: ofDrops,
+	Over: everyNIC, Gate: true, captured: capturedDSCP,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			if p.Direct(port) {
+				p.excuse(port)
 				continue
 			}
-			want := p.DSCP(port)
-			got, differs := compare(p, port, baseline.Marking, want, fix.NeedClass)
-			ahead(p, port, "RoCE's DSCP", got, want)
-			switch {
-			case differs && (want.Value != 0 || want.Source == baseline.Stated):
-				p.remark(against(p.misMarked(port, got, want.Value), want), port, want.Value)
-			case got.Has() && want.Source != baseline.Stated:
-				p.markedLossy(port, got)
-			}
+			p.marking(port)
 			for _, m := range p.Members(port.Device) {
 				p.jobClass(port, m)
 			}
@@ -41,64 +36,87 @@ With no forced class and no evidence of a job, the ToS is unknown.`,
 	},
 }
 
+// marking holds a port to the design. With none, what cannot work comes first, however many hosts do it.
+func (p *Pass) marking(port *fabric.Port) {
+	want := p.DSCP(port)
+	got, differs := compare(p, port, baseline.Marking, want, fix.NeedClass)
+	stated, tos := want.Source == baseline.Stated, p.WireToS(port).Value
+	own := isLossless(port, got.Value)
+	missesClass := own.Has() && !own.Value
+	meantAsDSCP := tos != 0 && tos < roce.DSCPs && isLossless(port, roce.DSCP(tos)).Value
+	switch {
+	case !got.Has():
+	case differs && want.Firm() && (stated || want.Value != 0):
+		p.remark(against(p.misMarked(port, got, want.Value), want, "%d", want.Value), port, want.Value)
+	case stated:
+	case missesClass && meantAsDSCP:
+		p.remark(p.misMarked(port, got, roce.DSCP(tos)).because(own.Origin), port, roce.DSCP(tos))
+	case differs && want.Value != 0:
+		p.remark(against(p.misMarked(port, got, want.Value), want, "%d", want.Value), port, want.Value)
+	case missesClass:
+		p.markedLossy(port, got, own.Origin)
+	case !own.Has() && roce.DSCP(tos) == design.DefaultDSCP:
+		p.remark(p.misMarked(port, got, design.DefaultDSCP).warning().suspect(true), port, design.DefaultDSCP)
+	}
+}
+
+// isLossless says what a port that has PFC does with a code point, by its own tables.
+func isLossless(port *fabric.Port, dscp roce.DSCP) fabric.Fact[bool] {
+	tables, priority := &port.Wire.QoS, qos.Classify(port, qos.Packet{DSCP: dscp})
+	if !priority.Has() || !tables.Trust.Value.Covers(fabric.TrustDSCP) || tables.PFC.Value == 0 {
+		return fabric.Fact[bool]{}
+	}
+	return qos.Egress(port, priority.Value).Lossless
+}
+
 func (p *Pass) misMarked(port *fabric.Port, got fabric.Fact[roce.DSCP], want roce.DSCP) *Hit {
-	tos, setting := p.WireToS(port), "NCCL_IB_TC"
-	if port.RDMA.TrafficClass.Has() {
+	tos, forced := p.WireToS(port), port.RDMA.TrafficClass.Has()
+	setting := "NCCL_IB_TC"
+	if forced {
 		setting = "traffic class"
 	}
 	why := fmt.Sprintf("%s %d gives", setting, tos.Value)
 	switch {
-	case tos.Value == 0 && !port.RDMA.TrafficClass.Has():
+	case !forced && !tos.Has():
+		why = "no traffic class, so"
+	case !forced && tos.Value == 0:
 		why = "no traffic class and no NCCL_IB_TC, so"
-		if !tos.Has() {
-			why = "no traffic class, so"
-		}
 	case roce.DSCP(tos.Value) == want:
 		why = fmt.Sprintf("%s %d is a DSCP written as a ToS, and gives", setting, tos.Value)
 	}
-	return p.report(port, "%s DSCP %d, not %d", why, got.Value, want).because(got.Origin).from(FactoryQoS, got.Value == 0)
+	return p.report(port, "%s DSCP %d", why, got.Value).because(got.Origin).from(FactoryQoS, got.Value == 0)
 }
 
 // remark gives a hit the change that makes a port's RoCE carry dscp, by whichever of host and job sets it there.
 func (p *Pass) remark(h *Hit, port *fabric.Port, dscp roce.DSCP) {
 	class, by := port.RDMA.TrafficClass, p.Expect(port.Device).MarkedBy
-	if class.Has() || class.Status == fabric.Unset && (by == design.ByHost || by == "" && baseline.Forced.Want(p.Baseline, port).Value) {
+	hostsMark := by == design.ByHost
+	if by == "" {
+		hostsMark = baseline.Forced.Want(p.Baseline, port).Value
+	}
+	emptied := class.Status == fabric.Unset && hostsMark
+	if class.Has() || emptied {
 		h.change(fabric.SetTrafficClass(port, dscp.ToS()))
 		return
 	}
 	h.change(fabric.SetEnv(port.Device, "NCCL_IB_TC", fmt.Sprint(dscp.ToS())))
 }
 
-// markedLossy judges a port that marks as its peers do, by its own idea of which code points are lossless.
-func (p *Pass) markedLossy(port *fabric.Port, got fabric.Fact[roce.DSCP]) {
-	tables, tos := &port.Wire.QoS, p.WireToS(port).Value
-	lossless := func(dscp roce.DSCP) fabric.Fact[bool] {
-		if priority := qos.Classify(port, qos.Packet{DSCP: dscp}); priority.Has() && tables.Trust.Value.Covers(fabric.TrustDSCP) && tables.PFC.Value != 0 {
-			return qos.Egress(port, priority.Value).Lossless
-		}
-		return fabric.Fact[bool]{}
-	}
-	own, asDSCP := lossless(got.Value), roce.DSCP(tos%roce.DSCPs)
+// markedLossy reports a port that marks as its peers do, for a priority that it does not make lossless.
+// If its map or its PFC is what departs from theirs, qos-dscp-map or pfc-off reports that instead.
+func (p *Pass) markedLossy(port *fabric.Port, got fabric.Fact[roce.DSCP], lossy *fabric.Origin) {
+	pfc := port.Wire.QoS.PFC.Value
 	expected, known := p.RoCEPriority(port)
-	switch {
-	case own.Value || known && tables.PFC.Value.Has(expected) && got.Value != 0 && own.Has() && p.mapsElsewhere(port, got.Value, expected):
-	case own.Has() && tables.PFC.Value != baseline.PFC.Want(p.Baseline, port).Value: // its PFC is what is odd
-	case own.Has() && tos != 0 && tos < roce.DSCPs && lossless(asDSCP).Value:
-		p.remark(p.misMarked(port, got, asDSCP).because(own.Origin), port, asDSCP)
-	case own.Has():
-		h := p.report(port, "RoCE carries DSCP %d, whose priority has no PFC", got.Value).because(got.Origin, own.Origin).errorIf(false).suspect(true).
-			next("ethtool -S %s | grep 'tx_prio._bytes', twice under load", netdevWord(port))
-		if dscp, found := usualCode(func(d roce.DSCP) bool { return lossless(d).Value }); found {
-			p.remark(h, port, dscp)
-		}
-	case roce.DSCP(tos) == design.DefaultDSCP:
-		p.remark(p.misMarked(port, got, asDSCP).errorIf(false).suspect(true), port, asDSCP)
+	oddMap := known && pfc.Has(expected) && got.Value != 0 && qos.Classify(port, qos.Packet{DSCP: got.Value}).Value != expected
+	oddPFC := pfc != baseline.PFC.Want(p.Baseline, port).Value
+	if oddMap || oddPFC {
+		return
 	}
-}
-
-// mapsElsewhere reports whether a port's DSCP map is what departs from its peers, which qos-dscp-map reports.
-func (p *Pass) mapsElsewhere(port *fabric.Port, dscp roce.DSCP, expected roce.Priority) bool {
-	return qos.Classify(port, qos.Packet{DSCP: dscp}).Value != expected
+	h := p.report(port, "RoCE carries DSCP %d, whose priority has no PFC", got.Value).because(got.Origin, lossy).warning().suspect(true).
+		next("ethtool -S %s | grep 'tx_prio._bytes', twice under load", netdevWord(port))
+	if dscp, found := usualCode(func(d roce.DSCP) bool { return isLossless(port, d).Value }); found {
+		p.remark(h, port, dscp)
+	}
 }
 
 // usualCode returns a code point that suits: the customary one if it does, else the lowest.
@@ -120,13 +138,14 @@ func (p *Pass) jobClass(port *fabric.Port, m *job.Member) {
 	if !class.Has() || class.Value.DSCP() == 0 {
 		return
 	}
-	if gpu := m.Event(fabric.EventGPUQueues); gpu != nil && !asked.Has() && !m.Int("NCCL_GIN_IB_TC").Has() {
+	gpu := cmp.Or(m.Event(fabric.EventGPUQueues), m.Event(fabric.EventGPUPlugin))
+	if gpu != nil && !asked.Has() && !m.Int("NCCL_GIN_IB_TC").Has() {
 		p.report(port, "GPU-initiated queue pairs ignore the host's traffic class, and the job sets none").because(gpu.Origin, class.Origin).
-			errorIf(false).suspect(true).next("ethtool -S %s | grep 'tx_prio._bytes', twice under load", netdevWord(port)).
+			warning().suspect(gpu.Kind == fabric.EventGPUQueues).next("ethtool -S %s | grep 'tx_prio._bytes', twice under load", netdevWord(port)).
 			advise(restartWith(" (or NCCL_GIN_IB_TC), the class that the host forces", fmt.Sprintf("NCCL_IB_TC=%d", class.Value)))
 	}
 	if want := p.DSCP(port); asked.Has() && asked.Value.DSCP() != class.Value.DSCP() && want.Value == class.Value.DSCP() {
 		p.report(port, "the host's traffic class %d overrides the job's NCCL_IB_TC=%d", class.Value, asked.Value).because(class.Origin, asked.Origin).
-			errorIf(false).advise(fix.Advice("make the job and the host ask for the same class"))
+			warning().advise(fix.Advice("make the job and the host ask for the same class"))
 	}
 }

@@ -76,6 +76,7 @@ var trafficWrongPriority = &Rule{
 It fires if less than half of the RDMA bytes between two samples left in RoCE's priority: that of the design or the settings, else the one in which most hosts send.
 Without a counter of RDMA bytes the traffic may be TCP, and it is an error only against the peers' counters.`,
 	Shows: WrongPriority, Locates: true, Explains: ofDrops,
+	Over: everyNIC, Windowed: true,
 	Check: func(p *Pass) {
 		sentIn := &baseline.Setting[roce.Priority]{
 			Read: func(_ *baseline.Baseline, port *fabric.Port) fabric.Fact[roce.Priority] {
@@ -91,7 +92,11 @@ Without a counter of RDMA bytes the traffic may be TCP, and it is an error only 
 			main, most, all := mainPriority(c.RiseAt)
 			rdma := c.Rise(counter.RDMATxBytes)
 			volume := cmp.Or(rdma.N, all.N)
-			if p.Direct(port) || !p.has(port, all.N >= busyBytes && (!rdma.Known || rdma.N >= busyBytes), fix.NeedCounters) {
+			if p.Direct(port) {
+				p.excuse(port)
+				continue
+			}
+			if !p.has(port, all.N >= busyBytes && (!rdma.Known || rdma.N >= busyBytes), fix.NeedCounters) {
 				continue
 			}
 			peers := sentIn.Want(p.Baseline, port)
@@ -119,6 +124,7 @@ var trafficNoCNP = &Rule{
 	Doc: `A receiver that sees 100 ECN marks between two samples and sends no CNP, or a sender that ignores most of its CNPs, breaks the loop of congestion control.
 CNPs are rate-limited, so far fewer of them than marks is normal. Spectrum-X NICs, which do not run DCQCN, are spared.`,
 	Shows: NoCNP, Locates: true, Explains: ofCongestion,
+	Windowed: true, captured: capturedMarks,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			if p.SpectrumX(port) {

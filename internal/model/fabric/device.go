@@ -52,6 +52,9 @@ type Device struct {
 	Drops  List[Drop]  `json:"drops,omitzero"`
 	Events List[Event] `json:"events,omitzero"`
 
+	// Stored names the snapshot files that it was read from, which no origin does.
+	Stored []string `json:"-"`
+
 	ports    []*Port
 	node     *Device
 	disputed bool

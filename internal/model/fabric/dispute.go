@@ -1,5 +1,7 @@
 package fabric
 
+import "slices"
+
 // side is whom to believe where equally good sources disagree.
 type side int
 
@@ -46,4 +48,12 @@ func (s *Snapshot) Sides() []*Snapshot {
 		return nil
 	}
 	return []*Snapshot{resolve(s.disputed, firstSide), resolve(s.disputed, otherSide)}
+}
+
+func storedIn(seen []*Device) (files []string) {
+	for _, d := range seen {
+		files = append(files, d.Stored...)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }

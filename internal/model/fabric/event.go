@@ -26,6 +26,7 @@ const (
 	EventChannel    EventKind = "channel"         // a ring or tree crosses the network: Device, and Port if that is known; one for each port of a fused device
 	EventQueuePair  EventKind = "queue-pair"      // a connection was made: Device, Port, GIDIndex, LocalGID, MTU
 	EventGPUQueues  EventKind = "gpu-initiated"   // the GPU drives its own queue pairs (GIN GDAKI)
+	EventGPUPlugin  EventKind = "gpu-plugin"      // it can, whether or not the job asks it to
 	EventTimeout    EventKind = "timeout"         // a framework's watchdog gave up on a collective
 	EventError      EventKind = "error"           // any other fatal NCCL error, whatever its transport
 )

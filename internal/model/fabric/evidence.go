@@ -132,3 +132,20 @@ func (p *Problem) String() string {
 	}
 	return p.Message
 }
+
+// Withheld returns the problems that kept back a whole device or part of one, or a file that was too large.
+// A file or a command that was not understood counts only if it is all that its device gave.
+func (s *Snapshot) Withheld() (withheld []*Problem) {
+	for _, p := range s.Problems {
+		switch p.Kind {
+		case Missing, Unreachable, OverLimit:
+			withheld = append(withheld, p)
+		case Unread, UnreadCommand:
+			if p.Device != "" && s.Device(p.Device) == nil {
+				withheld = append(withheld, p)
+			}
+		default:
+		}
+	}
+	return withheld
+}

@@ -126,6 +126,10 @@ func ReadSnapshot(source string, r io.Reader) (*Evidence, error) {
 		lost(last+1, "the snapshot is truncated or damaged here: %v", readErr)
 	}
 	settle()
+	stored := []string{source}
+	for _, d := range e.Devices {
+		d.Stored = stored
+	}
 	return e, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // CompareNames orders names with their numbers by value: mlx5_2 before mlx5_10.
@@ -70,6 +71,16 @@ var managementPort = regexp.MustCompile(`(?i)^(eth0|lo|lo\d+|mgmt\d*|management.
 
 // IsManagementPort reports whether a switch's port is named as a management or loopback one.
 func IsManagementPort(name string) bool { return managementPort.MatchString(name) }
+
+// NameStem returns a device's name without its domain and numbers, which like devices share: "su-n" of "su3-n17".
+func NameStem(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, ShortName(name))
+}
 
 // SamePortName reports whether two names are spellings of one switch port.
 func SamePortName(a, b string) bool { return a == b || portKey(a) == portKey(b) }

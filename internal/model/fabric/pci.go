@@ -37,6 +37,10 @@ type PCIFunction struct {
 	Parent Fact[PCIAddress] `json:"parent,omitzero"` // the bridge above it
 	PF     Fact[PCIAddress] `json:"pf,omitzero"`     // of a virtual function; Unset for a physical one
 	NUMA   Fact[int]        `json:"numa,omitzero"`
+	// RDMA says whether a network function is of a family that does RDMA.
+	RDMA Fact[bool] `json:"rdma,omitzero"`
+	// Serves is set on a bridge by a whole listing: whether a GPU or a NIC is on a bus below it.
+	Serves Fact[bool] `json:"serves,omitzero"`
 
 	Speed    Fact[float64] `json:"speed_gts,omitzero"` // GT/s
 	MaxSpeed Fact[float64] `json:"max_speed_gts,omitzero"`

@@ -125,13 +125,14 @@ func groupByDevice(seen []*Device) map[string][]*Device {
 
 func resolveDevice(name string, seen []*Device, believed side) *Device {
 	ties := precedence{side: believed, disputed: new(bool)}
+	stored := storedIn(seen)
 	seen = separateRuns(seen)
 	d := mergeObservations(name, seen, ties)
 	d.buildPorts()
 	if names := d.aliases(); !names.empty() {
 		d = mergeObservations(name, names.apply(seen), ties)
 	}
-	d.disputed = *ties.disputed
+	d.disputed, d.Stored = *ties.disputed, stored
 	d.spreadDefaults()
 	for name, i := range d.Interfaces {
 		if !slices.IsSortedFunc(i.Samples, CompareSamples) {

@@ -89,6 +89,9 @@ func TestSnapshotRoundTrip(t *testing.T) {
 
 func TestResolveChangesNoObservation(t *testing.T) {
 	e, later := &fabrictest.New().Evidence, fabrictest.New()
+	for _, d := range e.Devices {
+		d.At.Time = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
 	for _, d := range later.Devices {
 		d.At.Time = time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)
 		for _, i := range d.Interfaces {

@@ -15,10 +15,16 @@ import (
 	"rocectl/internal/model/roce"
 )
 
-// Job is the ranks that are compared with each other.
+// Job is the ranks that ran together, and so are compared with each other.
 type Job struct {
-	ID      string
+	ID      string // the scheduler's, if it is known. Several runs may share it
 	Members []*Member
+	// Nodes is how many hosts its log says that it has; 0 if it does not say.
+	Nodes int
+	// Hosts holds the names of those that the evidence shows.
+	Hosts map[string]bool
+	// distinct says that the evidence tells it from other jobs, by its id or its communicator.
+	distinct bool
 }
 
 // Member stands for the ranks of one job that run on one device with the same settings.
@@ -32,16 +38,19 @@ type Member struct {
 	Sockets fabric.Fact[[]string]
 	Address fabric.Fact[netip.Addr]
 	Events  []fabric.Event
+	// Running says that it is a process, not only the settings that one would start with.
+	Running bool
 
 	env fabric.Facts[string, string]
 	// whole is the evidence that a variable missing from env is not set; nil if there is none.
 	whole *fabric.Origin
+	nodes int
 }
 
 // Jobs finds every job in a snapshot. A shell is evidence of one only if it holds an NCCL variable.
 func Jobs(s *fabric.Snapshot) []*Job {
 	launcher := findLauncher(s)
-	byID := map[string][]*Member{}
+	byRun := map[run][]*Member{}
 	for _, d := range s.Devices {
 		inherited := []*fabric.Process{d.Processes[fabric.Shell], launcher, d.Processes[fabric.ConfFile]}
 		if launcher != nil && d.Processes[fabric.Shell] == launcher {
@@ -49,20 +58,25 @@ func Jobs(s *fabric.Snapshot) []*Job {
 		}
 		alike := map[string]*Member{}
 		for _, p := range ranksOf(d, launcher) {
-			m := newMember(d, p, inherited)
-			key := p.Job.Value + m.signature()
-			if twin := alike[key]; twin != nil {
-				twin.Events, twin.Address = append(twin.Events, m.Events...), twin.Address.Or(m.Address)
+			m, key := newMember(d, p, inherited), run{p.Job.Value, p.Run.Value}
+			signature := fmt.Sprint(key, m.signature())
+			if twin := alike[signature]; twin != nil {
+				twin.absorb(m)
 				continue
 			}
-			alike[key], byID[p.Job.Value] = m, append(byID[p.Job.Value], m)
+			alike[signature] = m
+			byRun[key] = append(byRun[key], m)
 		}
 	}
-	var jobs []*Job
-	for _, id := range fabric.SortedNames(byID) {
-		jobs = append(jobs, newJob(id, byID[id]))
-	}
-	return jobs
+	return jobsOf(byRun)
+}
+
+// absorb makes the member stand for another of the same settings too.
+func (m *Member) absorb(twin *Member) {
+	m.Events = append(m.Events, twin.Events...)
+	m.Address = m.Address.Or(twin.Address)
+	m.whole = cmp.Or(m.whole, twin.whole)
+	m.nodes = max(m.nodes, twin.nodes)
 }
 
 // findLauncher returns the environment that jobs start from: the only one with NCCL variables,
@@ -111,6 +125,12 @@ func newMember(d *fabric.Device, p *fabric.Process, inherited []*fabric.Process)
 	m := &Member{
 		Device: d, Memlock: p.Memlock, Network: p.Network, Logged: p.Ports, Sockets: p.Sockets, Address: p.Address,
 		Events: slices.Clone(p.Events), env: fabric.Facts[string, string]{}, whole: p.EnvListed.Origin,
+		Running: len(running(d)) > 0, nodes: p.Nodes.Value,
+	}
+	if rank, known := p.Rank.Get(); known {
+		for i := range m.Events {
+			m.Events[i].Rank = cmp.Or(m.Events[i].Rank, fabric.Nth(rank))
+		}
 	}
 	if text, known := p.Version.Get(); known {
 		m.Version = fabric.Known(ParseVersion(text), p.Version.Origin)
@@ -141,23 +161,6 @@ func (m *Member) signature() string {
 		s.WriteString("\x00" + name + "=" + m.env[name].Value)
 	}
 	return s.String()
-}
-
-// newJob also spreads the version, which only rank 0 prints, unless the ranks that give one disagree.
-func newJob(id string, members []*Member) *Job {
-	j := &Job{ID: id, Members: members}
-	var version fabric.Fact[Version]
-	agreed := true
-	for _, m := range members {
-		version = version.Or(m.Version)
-		agreed = agreed && (!m.Version.Has() || m.Version.Value == version.Value)
-	}
-	for _, m := range members {
-		if m.Job = j; agreed {
-			m.Version = m.Version.Or(version)
-		}
-	}
-	return j
 }
 
 // Event returns the member's first event of any of the kinds, or nil.

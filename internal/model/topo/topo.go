@@ -4,6 +4,7 @@ package topo
 import (
 	"cmp"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,19 @@ type End struct {
 	Station bool
 	Origin  *fabric.Origin
 }
+
+// A brief LLDP listing does not say which neighbours are hosts, but the names of their ports may.
+var (
+	hostPort   = regexp.MustCompile(`^en(o|s|p|P\d+[ps])\d`) // systemd.net-naming-scheme(7)
+	switchPort = regexp.MustCompile(`^(swp|Ethernet|Eth?|et-|xe-)\d`)
+	rdmaDevice = regexp.MustCompile(`^(mlx\d_|bnxt_re|ionic_|irdma|roce|rdma|rxe|ibp)`)
+)
+
+// OnRDMADevice reports whether the end is named as an RDMA device is, which LLDP never announces.
+func (e End) OnRDMADevice() bool { return rdmaDevice.MatchString(e.Place.Port) }
+
+// OnSwitchPort reports whether the end is named as the switch systems name their ports, and a host does not.
+func (e End) OnSwitchPort() bool { return !e.Station && switchPort.MatchString(e.Place.Port) }
 
 // Graph holds the links of a snapshot.
 type Graph struct {
@@ -110,7 +124,9 @@ func (g *Graph) locate(n fabric.Neighbor, origin *fabric.Origin) End {
 	if end.Port == nil && n.Port == "" && n.PortMAC != "" && (end.Device != nil || strings.Contains(n.Description, " ")) {
 		end.Place.Port = n.PortMAC // its description is free text, and no port's name
 	}
-	end.Station = end.Station || end.Device == nil && n.Station
+	if end.Device == nil {
+		end.Station = n.Station || hostPort.MatchString(end.Place.Port)
+	}
 	return end
 }
 
@@ -193,6 +209,8 @@ func (g *Graph) Facing(p *fabric.Port) Direction {
 	case !known || own < 1:
 	case far.Station:
 		return Down
+	case far.Device == nil && own == 1 && far.OnSwitchPort():
+		return Up
 	case far.Device == nil:
 	case g.Tier(far.Device) > own:
 		return Up

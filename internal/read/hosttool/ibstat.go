@@ -21,6 +21,9 @@ type ibstat struct {
 
 var ibstatusHeading = regexp.MustCompile(`(?i)^Infiniband device '([\w.-]+)' port (\d+) status$`)
 
+// ibstat stops at the first device that it cannot read, and so never lists those after it.
+var ibstatPanic = regexp.MustCompile(`stat of IB device '([\w.-]+)' failed`)
+
 func caName(l line) (string, bool) {
 	if l.first != "CA" && l.first != "CA:" { // the second is what `ibstat mlx5_0 1` prints
 		return "", false
@@ -51,6 +54,11 @@ func (t *ibstat) take(l line) bool {
 	if name, ok := caName(l); ok {
 		t.name, t.port, t.devices[name] = name, nil, true
 		s.hca(name)
+		return true
+	}
+	if m := ibstatPanic.FindStringSubmatch(l.text); m != nil {
+		s.Problem(fabric.Damaged, l.Line, "ibstat failed at %s, and lists neither it nor any device after it", m[1])
+		s.broken, s.reported = true, true
 		return true
 	}
 	key := strings.ToLower(l.key)

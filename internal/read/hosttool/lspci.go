@@ -3,6 +3,7 @@ package hosttool
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,12 +20,24 @@ type lspci struct {
 	kept     []fabric.PCIAddress
 	bridges  map[string]fabric.Fact[fabric.PCIAddress] // by the domain and bus below them
 	denied   bool
+	spans    map[fabric.PCIAddress]busSpan // by bridge
+	ends     []fabric.PCIAddress           // the GPUs and NICs
 }
 
+// busSpan is the first and the last bus below a bridge, each with its domain.
+type busSpan struct {
+	first, last string
+	origin      *fabric.Origin
+}
+
+func busOf(address fabric.PCIAddress) string { return string(address[:len("0000:00")]) }
+
 var (
+	// noRDMA matches the onboard and management NICs that servers come with.
+	noRDMA          = regexp.MustCompile(`Intel.*\b(I2[12]\d|I35\d|X5[2-5]0|10G X550|X710|XXV710|XL710|8257\d|82580|82599)|NetXtreme BCM57(19|2\d)|Realtek|Aquantia`)
 	functionHeading = regexp.MustCompile(`^([A-Za-z3][\w /()+.-]*?|[0-9a-f]{4})(?: \[([0-9a-f]{4})\])?: \S`)
 	linkValues      = regexp.MustCompile(`Speed ([^,]*),.*?Width x(\d+)(?:[^\d\x00]|$)`)
-	secondaryBus    = regexp.MustCompile(`secondary=([0-9a-f]{2}),`)
+	secondaryBus    = regexp.MustCompile(`secondary=([0-9a-f]{2}),(?: subordinate=([0-9a-f]{2}),)?`)
 )
 
 var classNames = map[string]fabric.PCIClass{
@@ -64,7 +77,7 @@ func openLspci(s *scan, l line) section {
 	if (!isHeading || class == fabric.PCIOther) && !isSelected && l.key != "ACSCtl" {
 		return nil
 	}
-	p := &lspci{s: s, seen: map[string]bool{}, bridges: map[string]fabric.Fact[fabric.PCIAddress]{}}
+	p := &lspci{s: s, seen: map[string]bool{}, bridges: map[string]fabric.Fact[fabric.PCIAddress]{}, spans: map[fabric.PCIAddress]busSpan{}}
 	if isSelected {
 		p.address, p.function = selected, s.Device.PCI.At(string(selected))
 	}
@@ -80,6 +93,12 @@ func (p *lspci) take(l line) bool {
 			p.function, p.kept = s.Device.PCI.At(string(address)), append(p.kept, address)
 			p.function.Class.Set(class, s.at(l))
 		}
+		if class == fabric.PCINetwork && noRDMA.MatchString(l.rest) {
+			p.function.RDMA.Set(false, s.at(l))
+		}
+		if class == fabric.PCINetwork || class == fabric.PCIGPU {
+			p.ends = append(p.ends, address)
+		}
 		return true
 	}
 	if l.key == "ACSCtl" && p.function == nil { // `lspci -vv | grep ACSCtl` names no bridge
@@ -94,7 +113,11 @@ func (p *lspci) take(l line) bool {
 		return true
 	case "Bus":
 		if m := secondaryBus.FindStringSubmatch(l.value); m != nil && m[1] != "00" {
-			p.bridges[string(p.address[:len("0000:")])+m[1]] = fabric.Known(p.address, s.at(l))
+			domain := string(p.address[:len("0000:")])
+			p.bridges[domain+m[1]] = fabric.Known(p.address, s.at(l))
+			if m[2] != "" {
+				p.spans[p.address] = busSpan{domain + m[1], domain + m[2], s.at(l)}
+			}
 		}
 	case "NUMA node":
 		setNumber(&f.NUMA, l.value, s.at(l))
@@ -141,8 +164,15 @@ func (p *lspci) acs(f *fabric.PCIFunction, l line) bool {
 
 func (p *lspci) end() {
 	for _, address := range p.kept {
-		if bridge, found := p.bridges[string(address[:len("0000:00")])]; found && bridge.Value != address {
+		if bridge, found := p.bridges[busOf(address)]; found && bridge.Value != address {
 			p.s.Device.PCI.At(string(address)).Parent = bridge
 		}
+	}
+	if !p.s.whole() || len(p.ends) == 0 {
+		return
+	}
+	for bridge, span := range p.spans {
+		serves := slices.ContainsFunc(p.ends, func(end fabric.PCIAddress) bool { return span.first <= busOf(end) && busOf(end) <= span.last })
+		p.s.Device.PCI.At(string(bridge)).Serves.Set(serves, span.origin)
 	}
 }

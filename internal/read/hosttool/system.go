@@ -154,7 +154,7 @@ func openLsmod(s *scan, l line) section {
 	switch {
 	case l.first == "Module" && begins(l.rest, "Size") && strings.HasSuffix(l.rest, "Used by"):
 		return &lsmod{s: s, header: l}
-	case isPeerMemory(l.first) && isModuleRow(l):
+	case isPeerMemory(l.first) && isModuleRow(l), s.Program() == "lsmod" && isModuleRow(l):
 		return &lsmod{s: s}
 	}
 	return nil

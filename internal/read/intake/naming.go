@@ -69,18 +69,20 @@ func nameDevices(files []*file, evidenceFolder string) {
 		}
 		at := f.home(evidenceFolder)
 		usual := func(isSwitch bool) string { return printable(cmp.Or(hostnames[family{at, isSwitch}], at.name)) }
+		only, claimed := hostnames[family{at, false}]
+		oneHostsFolder := at.kind == homeFolder && (!claimed || only != "")
 		for _, o := range f.observations {
 			name := cmp.Or(o.name, o.device.Hostname.Value)
 			if name == "" && (o.understood || o.problems != nil) {
 				name = cmp.Or(f.nameWithin(o), usual(o.device.Kind == fabric.Switch))
 			}
-			if o.identity == (identity{}) && at.kind != homeFolder && f.isJobWide(o) {
+			if o.identity == (identity{}) && !oneHostsFolder && f.isJobWide(o) {
 				name = ""
 			}
 			o.takeName(name)
 		}
 		for _, d := range f.evidence.Devices {
-			if d.Name == "" && at.kind == homeFolder {
+			if d.Name == "" && oneHostsFolder {
 				d.Name = usual(false)
 			}
 		}
@@ -122,11 +124,13 @@ func (f *file) nameWithin(o *observation) string {
 	return only[true]
 }
 
-// isJobWide reports whether o is only the environment that a job script printed above its hosts' log.
+// isJobWide reports whether o is only the environment or version that a job printed above its hosts' log or benchmark.
 func (f *file) isJobWide(o *observation) bool {
 	d := o.device
-	return len(d.Processes) > 0 && len(d.Interfaces)+len(d.RDMA)+len(d.HCAs) == 0 && !d.Hostname.Has() &&
-		slices.ContainsFunc(f.evidence.Devices, func(logged *fabric.Device) bool { return logged.Name != "" })
+	onlyProcesses := len(d.Processes) > 0 && len(d.Interfaces)+len(d.RDMA)+len(d.HCAs) == 0 && !d.Hostname.Has()
+	logsHosts := slices.ContainsFunc(f.evidence.Devices, func(logged *fabric.Device) bool { return logged.Name != "" })
+	listsHosts := slices.ContainsFunc(o.benchmarks, func(b *fabric.Benchmark) bool { return len(b.Hosts) > 1 })
+	return onlyProcesses && (logsHosts || listsHosts)
 }
 
 func (o *observation) takeName(name string) {

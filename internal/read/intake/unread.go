@@ -63,7 +63,8 @@ func commandName(b *block.Block) string {
 
 func (f *file) noteUnreadCommand(o *observation, b *block.Block) {
 	ours := f.given != "" || strings.HasPrefix(b.Prompt.Text, scriptPrompt)
-	if ours || len(b.Lines) == 0 || noEvidence[b.Program()] || !plainProgram.MatchString(b.Program()) {
+	traced := strings.HasPrefix(b.Prompt.Text, "+") // what follows a line of set -x is the job's log
+	if ours || traced || len(b.Lines) == 0 || noEvidence[b.Program()] || !plainProgram.MatchString(b.Program()) {
 		return
 	}
 	if strings.Contains(b.Lines[0].Text, "not found") { // what was typed may be a password

@@ -215,8 +215,10 @@ func simpleEvent(m message) fabric.Event {
 		return fabric.Event{Kind: fabric.EventNoVerbs}
 	case strings.HasPrefix(text, "Connected all rings") && strings.HasSuffix(text, " GDR 1"):
 		return fabric.Event{Kind: fabric.EventGDR}
-	case strings.Contains(text, "Connected main QP: "): // "Assigned GIN plugin" only says that it could be used
+	case strings.Contains(text, "Connected main QP: "):
 		return fabric.Event{Kind: fabric.EventGPUQueues}
+	case strings.Contains(text, "Assigned ") && strings.Contains(text, "GDAKI"):
+		return fabric.Event{Kind: fabric.EventGPUPlugin}
 	case !strings.HasPrefix(text, "NET/IB"):
 	case strings.Contains(text, "No device found"):
 		return fabric.Event{Kind: fabric.EventNoDevice}

@@ -2,6 +2,7 @@ package fakefleet
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"rocectl/internal/model/fabric"
@@ -83,6 +84,12 @@ var switchFaults = map[Kind]effect{
 	LateECN:    {0.93, func(p *port) { p.ecn = lateECN }},
 	NoWatchdog: {1, func(p *port) { p.watchdog = false }},
 }
+
+// HostKinds lists the faults that a host can have.
+func HostKinds() []Kind { return slices.Sorted(maps.Keys(hostFaults)) }
+
+// SwitchKinds lists the faults that a switch can have.
+func SwitchKinds() []Kind { return slices.Sorted(maps.Keys(switchFaults)) }
 
 func (f *Fleet) inject(fault Fault) error {
 	hit := false

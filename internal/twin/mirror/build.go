@@ -78,7 +78,7 @@ func (b *builder) countHosts() (hosts, nics int) {
 // carriesRoCE reports whether a port of the evidence belongs in the twin.
 func (b *builder) carriesRoCE(p *fabric.Port) bool {
 	return p.Device.Host() == p.Device && p.Name != fabric.AllPorts &&
-		b.base.Role(p) != baseline.Spared && p.LinkLayer().Value != fabric.InfiniBand
+		b.base.Role(p).Carries() && p.LinkLayer().Value != fabric.InfiniBand
 }
 
 func (b *builder) addHosts() {

@@ -105,7 +105,7 @@ func typicalSwitchPort(b *baseline.Baseline) *fabric.Port {
 	var kinds stat.Tally[string]
 	first := map[string]*fabric.Port{}
 	for p := range b.Snapshot.Ports() {
-		if tables := &p.Wire.QoS; p.Device.Kind == fabric.Switch && b.Role(p) != baseline.Spared && (tables.Trust.Has() || tables.PFC.Has()) {
+		if tables := &p.Wire.QoS; p.Device.Kind == fabric.Switch && b.Role(p).Carries() && (tables.Trust.Has() || tables.PFC.Has()) {
 			only, _ := tables.PFC.Value.Only()
 			key := fmt.Sprint(tables.Trust.Value, tables.PFC.Value, tables.DSCP.Value.To, qos.Egress(p, only).ECN.Value)
 			first[key] = cmp.Or(first[key], p)

@@ -20,8 +20,8 @@ var shapes = map[history.Shape]struct{ words, hint string }{
 	history.Gradual: {"gradual", "a slide points to something that builds up: heat, a failing link, other traffic"},
 }
 
-// printTimeline says when things happened, if the evidence is from Prometheus.
-func (d *Diagnosis) printTimeline(p *Printer) {
+// printHistory says when things happened, if the evidence is from Prometheus.
+func (d *Diagnosis) printHistory(p *Printer) {
 	t := d.History
 	if t == nil {
 		return

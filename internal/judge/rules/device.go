@@ -1,0 +1,100 @@
+package rules
+
+import (
+	"slices"
+
+	"rocectl/internal/judge/fix"
+	"rocectl/internal/model/fabric"
+)
+
+var deviceMissing = &Rule{
+	ID: "device-missing", Severity: Error, Summary: "lacks an RDMA device",
+	Topic: "missing devices", Clear: "every host has its RDMA devices",
+	Doc: `A NIC that fell off the PCIe bus, or whose driver failed, leaves its GPU to share another's link.
+A host must have each rail of the design. With no design, it must not have fewer RDMA devices than most hosts that share its device names.
+It is a warning if the host is named unlike those, or has half as many or fewer: it may be another kind of host.
+Only a whole listing of a host's devices can show that one is absent.`,
+	Explains: append([]Symptom{Sockets}, ofNoPath...),
+	Over:     everyHost, Gate: true, Darkens: true,
+	Check: func(p *Pass) {
+		fleet := slices.DeleteFunc(slices.Clone(p.hosts), func(d *fabric.Device) bool { return d.Kind == fabric.Pod })
+		byStem := map[string][]*fabric.Device{}
+		for _, d := range fleet {
+			byStem[fabric.NameStem(d.Name)] = append(byStem[fabric.NameStem(d.Name)], d)
+		}
+		usual, usualOf, series := p.usualDevices(fleet), map[string][]string{}, 0
+		for stem, hosts := range byStem {
+			usualOf[stem] = p.usualDevices(hosts)
+			series = max(series, len(hosts))
+		}
+		for _, d := range p.hosts {
+			switch stem := fabric.NameStem(d.Name); {
+			case d.Kind == fabric.Pod:
+				p.excuseHost(d)
+			case len(byStem[stem]) >= fewestPeers:
+				p.missingDevices(d, usualOf[stem], true)
+			default:
+				p.missingDevices(d, usual, len(byStem[stem]) == series)
+			}
+		}
+	},
+}
+
+// usualDevices returns the RDMA ports that most of the hosts have, and use.
+func (p *Pass) usualDevices(hosts []*fabric.Device) []string {
+	inUse, listed := map[string]int{}, 0
+	for _, d := range hosts {
+		if !d.HCAsListed.Value || len(d.Ports()) == 0 {
+			continue
+		}
+		listed++
+		for _, port := range d.Ports() {
+			if port.IsRDMA() && p.Role(port).Judged() {
+				inUse[port.Name]++
+			}
+		}
+	}
+	return slices.DeleteFunc(fabric.SortedNames(inUse), func(name string) bool { return inUse[name] < 2 || 3*inUse[name] < 2*listed })
+}
+
+// missingDevices holds a host to its design, else to the usual devices. alike says that it is named as the hosts that have those.
+func (p *Pass) missingDevices(d *fabric.Device, usual []string, alike bool) {
+	wanted, norm := p.Expect(d).Rails, "that the design states"
+	stated := len(wanted) > 0
+	if !stated {
+		wanted, norm = usual, "that most hosts have"
+	}
+	absent := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return d.Port(name) != nil })
+	switch {
+	case len(wanted) == 0:
+	case len(absent) == 0:
+		p.sawHost(d)
+	case !d.HCAsListed.Value:
+		p.lackHost(d, fix.NeedState)
+	case stated && !p.namesKnown(d, absent):
+		p.lackHost(d, fix.NeedPortNames)
+	case stated || max(len(d.HCAs), len(d.RDMA)) < len(wanted):
+		// With half of the devices or fewer, it may be a smaller kind of host.
+		sure := stated || alike && 2*len(absent) < len(wanted) || alike && len(absent) == 1
+		for _, name := range absent {
+			h := p.reportAt(fabric.Place{Device: d.Name, Port: name}, "a device %s is absent", norm).because(d.HCAsListed.Origin).
+				errorIf(sure).suspect(alike || len(absent) == 1).next("lspci -d ::0200; dmesg | grep -i -E 'mlx5|bnxt|ionic|irdma'")
+			if sure {
+				h.advise(fix.Advice("reload the NIC's driver, or power-cycle the node if the NIC is gone from lspci").Disrupting(fix.Reboot))
+			} else {
+				h.advise(fix.Advice("if it is meant to have fewer, give it a group of its own in a design file; if not, see whether its driver failed"))
+			}
+		}
+	}
+}
+
+// namesKnown reports whether the host's ports are known by the kind of name that the design gives them.
+func (p *Pass) namesKnown(d *fabric.Device, absent []string) bool {
+	if len(absent) < len(p.Expect(d).Rails) {
+		return true
+	}
+	_, byAddress := fabric.ParsePCIAddress(absent[0])
+	return !slices.ContainsFunc(d.Ports(), func(port *fabric.Port) bool {
+		return port.IsRDMA() && (port.NetdevName == "" || byAddress && !port.PCI().Has())
+	})
+}

@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"slices"
+
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
+)
+
+// A lifetime total stands out at oddTotal times what all but one port in oddShare have, among more than fewestPeers.
+// Where many ports have a past, it is the fabric's and not one port's.
+const (
+	oddTotal    = 10
+	oddShare    = 6
+	fewestPeers = 3
+)
+
+// usualTotal returns the highest total once the few that may be odd are left out.
+func usualTotal(totals []float64) float64 {
+	if len(totals) < 2 {
+		return 0
+	}
+	slices.Sort(totals)
+	return totals[len(totals)-1-max(1, len(totals)/oddShare)]
+}
+
+// reportOddTotals reports the ports whose count since boot is at least least, and far above their peers'.
+// A quiet spell between two samples does not clear a fault that comes and goes.
+func (p *Pass) reportOddTotals(ports []*fabric.Port, least float64, message, things string, total func(*counter.Reading) counter.Amount) (hits []*Hit) {
+	reported := map[*fabric.Port]bool{}
+	for _, h := range p.hits {
+		reported[h.Port] = true
+	}
+	totals := map[bool][]float64{} // by whether they are a switch's
+	for _, port := range ports {
+		if n := total(p.counters(port)); n.Known {
+			totals[onSwitch(port)] = append(totals[onSwitch(port)], n.N)
+		}
+	}
+	usual := map[bool]float64{false: usualTotal(totals[false]), true: usualTotal(totals[true])}
+	for _, port := range ports {
+		n, kind := total(p.counters(port)), onSwitch(port)
+		odd := len(totals[kind]) > fewestPeers && n.N >= max(least, oddTotal*usual[kind])
+		if odd && !reported[port] {
+			h := p.report(port, "%s", message).detail("%s, against at most %s on nearly all others", rate(n, things), english.Sprintf("%.0f", usual[kind]))
+			hits = append(hits, h.because(n.Origins()...).weigh(n.N).unproven().advise(sampleAgain))
+		}
+	}
+	return hits
+}

@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"slices"
+
+	"rocectl/internal/base/parallel"
+	"rocectl/internal/intent/baseline"
+	"rocectl/internal/model/counter"
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/job"
+)
+
+// scope is what every rule of a run shares. Rules run side by side, and only read it.
+type scope struct {
+	judged   []*fabric.Port // every port that is not set aside
+	live     []*fabric.Port // those of them not known to be down
+	nics     []*fabric.Port // live host ports that are not InfiniBand
+	switches []*fabric.Port // live switch ports that may carry RoCE
+	// nicWires has each NIC that needs QoS once for each cable; wires adds the switch ports.
+	nicWires, wires []*fabric.Port
+	hosts           []*fabric.Device
+	members         []*job.Member
+	readings        map[*fabric.Port]*counter.Reading
+}
+
+func newScope(b *baseline.Baseline) *scope {
+	s := &scope{}
+	for port := range b.Snapshot.Ports() {
+		if b.Role(port).Judged() {
+			s.add(b, port)
+		}
+	}
+	s.read(counter.Read)
+	s.wires = slices.Concat(s.nicWires, s.switches)
+	for _, d := range b.Snapshot.Devices {
+		if d.Kind != fabric.Switch && !d.IsBlank() {
+			s.hosts = append(s.hosts, d)
+		}
+	}
+	for _, j := range b.Jobs {
+		for _, m := range j.Members {
+			if !m.Device.IsBlank() || len(m.Events) > 0 || m.Network.Has() || m.Memlock.Has() {
+				s.members = append(s.members, m)
+			}
+		}
+	}
+	return s
+}
+
+func (s *scope) add(b *baseline.Baseline, port *fabric.Port) {
+	s.judged = append(s.judged, port)
+	if port.IsDown() {
+		return
+	}
+	s.live = append(s.live, port)
+	switch {
+	case !b.Role(port).Carries(), port.LinkLayer().Value == fabric.InfiniBand:
+	case onSwitch(port):
+		s.switches = append(s.switches, port)
+	case b.Direct(port):
+		s.nics = append(s.nics, port)
+	default:
+		s.nics = append(s.nics, port)
+		s.nicWires = append(s.nicWires, port.Cables()...)
+	}
+}
+
+func (s *scope) read(read func(*fabric.Port) *counter.Reading) {
+	readings := make(map[*fabric.Port]*counter.Reading, len(s.live))
+	for i, reading := range parallel.Map(s.live, read) {
+		readings[s.live[i]] = reading
+	}
+	s.readings = readings
+}
+
+// counters returns what a port's counters say.
+func (s *scope) counters(port *fabric.Port) *counter.Reading {
+	if r := s.readings[port]; r != nil {
+		return r
+	}
+	return counter.Read(port)
+}
+
+// windows returns the most spans between two samples that any port has.
+func (s *scope) windows() (n int) {
+	for _, r := range s.readings {
+		n = max(n, r.Windows())
+	}
+	return n
+}
+
+// window returns the scope with its counters over one span, counted back from the last.
+func (s *scope) window(back int) *scope {
+	w := *s
+	w.read(func(port *fabric.Port) *counter.Reading { return s.counters(port).Window(back) })
+	return &w
+}

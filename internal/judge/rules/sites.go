@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"slices"
+
+	"rocectl/internal/model/fabric"
+)
+
+// Sites is the places that can have a rule's fault.
+type Sites struct {
+	// ports picks them, if they are ports. If it is nil they are whole hosts.
+	ports               func(*scope) []*fabric.Port
+	onHosts, onSwitches bool
+	// evenDown says that a port is judged while it is down.
+	evenDown bool
+}
+
+var (
+	everyPort   = Sites{ports: func(s *scope) []*fabric.Port { return s.judged }, onHosts: true, onSwitches: true, evenDown: true}
+	everyLink   = Sites{ports: func(s *scope) []*fabric.Port { return s.live }, onHosts: true, onSwitches: true}
+	everyWire   = Sites{ports: func(s *scope) []*fabric.Port { return s.wires }, onHosts: true, onSwitches: true}
+	hostPorts   = Sites{ports: func(s *scope) []*fabric.Port { return slices.DeleteFunc(slices.Clone(s.live), onSwitch) }, onHosts: true}
+	everyNIC    = Sites{ports: func(s *scope) []*fabric.Port { return s.nics }, onHosts: true}
+	nicWires    = Sites{ports: func(s *scope) []*fabric.Port { return s.nicWires }, onHosts: true}
+	switchPorts = Sites{ports: func(s *scope) []*fabric.Port { return s.switches }, onSwitches: true}
+	everyHost   = Sites{onHosts: true}
+)
+
+func onSwitch(port *fabric.Port) bool { return port.Device.Kind == fabric.Switch }
+
+func (s Sites) stated() bool { return s.onHosts || s.onSwitches }
+
+// site is a port, with all its cables, or a whole host.
+type site struct {
+	netdev *fabric.Interface
+	device *fabric.Device
+}
+
+func siteOf(port *fabric.Port) site { return site{port.Netdev, port.Device} }
+
+// sight is what a rule made of a site. Of two, the later in this list stands.
+type sight int
+
+const (
+	unseen  sight = iota
+	excused       // it cannot have the fault
+	seen          // by evidence that would show the fault
+	lacking
+)

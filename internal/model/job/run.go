@@ -1,0 +1,96 @@
+package job
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"rocectl/internal/model/fabric"
+)
+
+// run names one start of a job. Either part may be unknown.
+type run struct{ job, name string }
+
+// jobsOf makes a job of each run.
+func jobsOf(byRun map[run][]*Member) (jobs []*Job) {
+	joinStrays(byRun)
+	runs := slices.SortedFunc(maps.Keys(byRun), func(a, b run) int {
+		return cmp.Or(fabric.CompareNames(a.job, b.job), cmp.Compare(a.name, b.name))
+	})
+	for _, r := range runs {
+		j := newJob(r.job, byRun[r])
+		j.distinct = r != run{}
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
+// joinStrays gives the members whose run is unknown to their job's only run, if they can be part of it.
+func joinStrays(byRun map[run][]*Member) {
+	only := fabric.Index[string, run]{}
+	for r := range byRun {
+		if r.name != "" {
+			only.Claim(r.job, r)
+		}
+	}
+	for id, r := range only {
+		if r.name == "" {
+			continue
+		}
+		known, strays := newJob(id, byRun[r]), run{job: id}
+		byRun[strays] = slices.DeleteFunc(byRun[strays], func(m *Member) bool {
+			joins := !known.Whole() || known.Hosts[m.Device.Place().Device]
+			if joins {
+				byRun[r] = append(byRun[r], m)
+			}
+			return joins
+		})
+		if len(byRun[strays]) == 0 {
+			delete(byRun, strays)
+		}
+	}
+}
+
+// newJob also spreads the version, which only rank 0 prints, unless the ranks that give one disagree.
+func newJob(id string, members []*Member) *Job {
+	j := &Job{ID: id, Members: members, Hosts: map[string]bool{}}
+	var version fabric.Fact[Version]
+	agreed := true
+	for _, m := range members {
+		version = version.Or(m.Version)
+		if m.Version.Has() && m.Version.Value != version.Value {
+			agreed = false
+		}
+		if host := m.Device.Place().Device; host != "" {
+			j.Hosts[host] = true
+		}
+		j.Nodes = max(j.Nodes, m.nodes)
+	}
+	for _, m := range members {
+		m.Job = j
+		if agreed {
+			m.Version = m.Version.Or(version)
+		}
+	}
+	return j
+}
+
+// Whole reports whether the evidence shows every host of the job.
+func (j *Job) Whole() bool { return j.Nodes > 0 && len(j.Hosts) >= j.Nodes }
+
+// Partial reports whether the job is known to have hosts that the evidence does not show.
+func (j *Job) Partial() bool { return len(j.Hosts) < j.Nodes }
+
+// Local reports whether the member's job has one node, so that it needs no network.
+func (m *Member) Local() bool { return m.nodes == 1 && m.Event(fabric.EventChannel) == nil }
+
+// Differs reports whether two jobs are known not to be one, or runs of one. Either may be nil.
+func (j *Job) Differs(other *Job) bool {
+	if j == nil || other == nil || j == other {
+		return false
+	}
+	if j.ID != "" && other.ID != "" {
+		return j.ID != other.ID
+	}
+	return j.distinct && other.distinct && j.ID == other.ID
+}
