@@ -54,10 +54,11 @@ type Cause struct {
 type basis int
 
 const (
-	pointedTo basis = iota // the evidence points to its place
-	doubted                // its fault is disputed, or may be long past
-	usual                  // it commonly lies behind the effect
-	bare                   // it only restates the effect
+	pointedTo  basis = iota // the evidence points to its place
+	everywhere              // every host has its fault, which so sets no place apart
+	doubted                 // its fault is disputed, or may be long past
+	usual                   // it commonly lies behind the effect
+	bare                    // it only restates the effect
 )
 
 func (c *Cause) compare(other *Cause) int {
@@ -117,6 +118,9 @@ func Run(r *rules.Result) *Diagnosis {
 		}
 	}
 	for _, c := range d.Causes {
+		if c.basis == pointedTo && c.Confidence == Possible && q.onEveryHost(c.Faults) {
+			c.basis = everywhere
+		}
 		c.score = q.score(c)
 		q.word(c)
 	}

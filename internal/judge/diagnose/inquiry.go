@@ -201,3 +201,13 @@ func likelyIf(sure bool) Confidence {
 	}
 	return Possible
 }
+
+// onEveryHost reports whether there are several hosts, and each has one of the faults.
+func (q *inquiry) onEveryHost(faults []*rules.Hit) bool {
+	faulty := map[string]bool{}
+	for _, h := range faults {
+		faulty[h.Place.Device] = true
+	}
+	spared := func(d *fabric.Device) bool { return d.Kind == fabric.Host && len(d.Ports()) > 0 && !faulty[d.Name] }
+	return len(faulty) > 1 && !q.onSwitch(faults[0]) && !slices.ContainsFunc(q.Baseline.Snapshot.Devices, spared)
+}

@@ -221,7 +221,12 @@ func TestTheWayEvidenceIsSavedChangesNothing(t *testing.T) {
 		"CRLF":     each(func(name, text string) (string, string) { return name, strings.ReplaceAll(text, "\n", "\r\n") }),
 		"a BOM":    each(func(name, text string) (string, string) { return name, "\ufeff" + text }),
 		"indented": each(func(name, text string) (string, string) { return name, lineStart.ReplaceAllString(text, "    $1") }),
-		"renamed":  each(func(name, text string) (string, string) { return fmt.Sprintf("ticket/%x.txt", name), text }),
+		"renamed": each(func(name, text string) (string, string) {
+			if prompt.MatchString(text) { // only its name says which collective a benchmark ran
+				name = fmt.Sprintf("%x.txt", name)
+			}
+			return "ticket/" + name, text
+		}),
 		"one paste": each(func(name, text string) (string, string) {
 			if prompt.MatchString(text) {
 				name = "paste.txt"
