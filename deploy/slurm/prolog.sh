@@ -5,10 +5,12 @@ export PATH=/usr/local/bin:/usr/bin:/bin
 PREFLIGHT_DESIGN=/etc/rocectl/fabric.yaml PREFLIGHT_GATE=no PREFLIGHT_FLAGS=
 # Without "command", a typing error in the file would end this script, and so drain every node.
 [ ! -r /etc/rocectl/preflight.env ] || command . /etc/rocectl/preflight.env
-[ "$PREFLIGHT_GATE" != yes ] || PREFLIGHT_FLAGS="--drain --resume=false --enforce $PREFLIGHT_FLAGS"
+# These come last, so that no flag in the file can give --enforce without --drain, which holds it to the cap.
+gate=--enforce=false
+[ "$PREFLIGHT_GATE" != yes ] || gate="--drain --resume=false --enforce"
 
 # shellcheck disable=SC2086 # the flags are separate words
-line=$(rocectl preflight -d "$PREFLIGHT_DESIGN" $PREFLIGHT_FLAGS 2>&1)
+line=$(rocectl preflight -d "$PREFLIGHT_DESIGN" $PREFLIGHT_FLAGS $gate 2>&1)
 status=$?
 logger -t rocectl -- "job ${SLURM_JOB_ID-}: $line" 2>/dev/null
 

@@ -46,7 +46,7 @@ func preflightCommand() *cobra.Command {
 	f.live.addTimeout(cmd, 0, "give up after this long (default 10s; with -w, 1m for each host)")
 	f.live.addRoot(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.enforce, "enforce", false, "exit 1 if the host fails")
+	flags.BoolVar(&f.enforce, "enforce", false, "exit 1 if the host fails; with --drain, only once the node is out of service")
 	flags.BoolVar(&f.drain, "drain", false, "drain the node in Slurm if it fails, and resume it once it passes")
 	flags.BoolVar(&f.slurm.Resume, "resume", true, "with --drain, resume a passing node that preflight had drained; --resume=false leaves that to you")
 	flags.TextVar(&f.slurm.Cap, "max-drained", preflight.Cap{N: 5, Percent: true}, "drain no node while preflight has `N` drained: a number, or a percentage of the cluster")
@@ -113,7 +113,7 @@ func (f *preflightFlags) run(cmd *cobra.Command, args []string) error {
 func (f *preflightFlags) check(ctx context.Context, limit time.Duration) *preflight.Verdict {
 	host, answer := f.name(), make(chan *preflight.Verdict, 1)
 	p := f.live.probe
-	p.Timeout = limit - limit/10 // so that the probe can name the device that hangs
+	p.Timeout = limit - limit/4 // leaves time to judge the other devices when one hangs
 	go func() {
 		answer <- preflight.Guarded(host, func() *preflight.Verdict {
 			d, err := f.design.require()
@@ -131,7 +131,7 @@ func (f *preflightFlags) check(ctx context.Context, limit time.Duration) *prefli
 	}
 }
 
-// conclude reports a verdict. At the cap a host is let through, as a Prolog that failed would drain it all the same.
+// conclude reports a verdict. Under --drain it fails only a node that is out of service, as a failed Prolog would drain any other past the cap.
 func (f *preflightFlags) conclude(cmd *cobra.Command, v *preflight.Verdict) error {
 	if v.Status == preflight.Unknown {
 		notef(cmd, "preflight could not run, and lets the host through: %s", v.Reason)
@@ -140,7 +140,8 @@ func (f *preflightFlags) conclude(cmd *cobra.Command, v *preflight.Verdict) erro
 		notef(cmd, "%s", v.Drain.Text)
 	}
 	f.write(cmd, &action.Preflight{Verdict: v})
-	if f.enforce && v.Status == preflight.Fail && (v.Drain == nil || v.Drain.Action != preflight.Capped) {
+	staysInService := v.Drain != nil && !v.Drain.OutOfService
+	if f.enforce && v.Status == preflight.Fail && !staysInService {
 		return exitFound
 	}
 	return nil

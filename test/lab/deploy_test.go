@@ -38,7 +38,7 @@ func TestKubernetesAcceptsTheChart(t *testing.T) {
 	if got := n.Sh(t, `kubectl -n roce get configmap rocectl -o 'jsonpath={.data.fabric\.yaml}'`); got != design {
 		t.Errorf("the design arrived as %q", got)
 	}
-	wantText(t, n.Sh(t, `kubectl -n roce get daemonset rocectl -o 'jsonpath={.spec.template.spec.initContainers[0].args}'`), `["preflight","-d","/etc/rocectl/fabric.yaml","--enforce"]`)
+	wantText(t, n.Sh(t, `kubectl -n roce get daemonset rocectl -o 'jsonpath={.spec.template.spec.containers[0].readinessProbe.exec.command}'`), `["/usr/bin/rocectl","preflight","-d","/etc/rocectl/fabric.yaml","--enforce"]`)
 
 	// The strictest pod security level objects to the node's network, and to nothing else.
 	warnings := n.Sh(t, `kubectl label namespace roce pod-security.kubernetes.io/warn=restricted

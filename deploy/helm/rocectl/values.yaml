@@ -16,8 +16,8 @@ port: 9791
 webConfigSecret: ""
 extraArgs: []
 
-# Run `rocectl preflight --enforce` first, so that the pod of a drifted node never becomes ready.
-# Such a node then exports no metrics until it is repaired. It needs a design.
+# Make `rocectl preflight --enforce` the readiness probe, so that the pod of a drifted node shows as not ready.
+# It keeps running and exporting metrics, and no other pod is affected. It needs a design.
 preflight:
   enabled: false
 

@@ -40,7 +40,13 @@ type Verdict struct {
 	// Unchecked are the gates that lacked a fact.
 	Unchecked []rules.ID `json:"unchecked,omitzero"`
 	Drain     *Drain     `json:"drain,omitzero"`
+
+	// onlyLinksInDoubt marks an Unknown host that was read whole, and passed every rule but those in Unchecked.
+	onlyLinksInDoubt bool
 }
+
+// showsRepairs reports whether a fault that the host had is gone, unless its rule is among Unchecked.
+func (v *Verdict) showsRepairs() bool { return v.Status == Pass || v.onlyLinksInDoubt }
 
 // NotChecked is the verdict on a host that could not be judged.
 func NotChecked(host string, why error) *Verdict {
@@ -95,12 +101,8 @@ func Guarded(host string, check func() *Verdict) (v *Verdict) {
 	return check()
 }
 
+// judge fails a host on any fault that was read, and passes it only if it was read whole.
 func judge(e *fabric.Evidence, host string, d *design.Design) *Verdict {
-	for _, p := range e.Problems {
-		if p.Kind == fabric.Missing { // what is half read can look like what is absent
-			return NotChecked(host, errors.New(p.Message))
-		}
-	}
 	e.Devices = slices.DeleteFunc(e.Devices, func(device *fabric.Device) bool {
 		device.Processes = nil // the next job brings its own variables, whatever nccl.conf or the last job had
 		return device.Kind != fabric.Host
@@ -115,7 +117,7 @@ func judge(e *fabric.Evidence, host string, d *design.Design) *Verdict {
 		id := rule.ID
 		judged = judged || result.Checked[id] > 0
 		for _, f := range result.Findings {
-			if f.Rule == id && f.Severity == rules.Error && !f.Waived {
+			if f.Rule == id && fails(result.Baseline, f) {
 				v.Findings = append(v.Findings, f)
 			}
 		}
@@ -123,13 +125,52 @@ func judge(e *fabric.Evidence, host string, d *design.Design) *Verdict {
 			v.Unchecked = append(v.Unchecked, id)
 		}
 	}
+	unread := slices.IndexFunc(e.Problems, func(p *fabric.Problem) bool { return p.Kind == fabric.Missing })
+	if unread >= 0 {
+		v.Findings = slices.DeleteFunc(v.Findings, func(f *rules.Finding) bool { return mayBeUnread(result.Baseline, f) })
+	}
+	doubtful := doubtfulLinks(result)
 	switch {
 	case len(v.Findings) > 0:
 		v.Status, v.Reason = Fail, reason(v.Findings)
+	case unread >= 0:
+		return NotChecked(host, errors.New(e.Problems[unread].Message))
 	case !judged:
 		v.Status, v.Reason = Unknown, "it shows no RoCE port"
+	case len(doubtful) > 0:
+		v.Status, v.onlyLinksInDoubt = Unknown, true
+		v.Reason = fmt.Sprintf("%s %s: the link is down, and only `rails` in the design can tell whether jobs need it", linkDown, hostlist.Fold(doubtful))
+		if !slices.Contains(v.Unchecked, linkDown) {
+			v.Unchecked = append(v.Unchecked, linkDown)
+		}
 	}
 	return v
+}
+
+func fails(b *baseline.Baseline, f *rules.Finding) bool {
+	return !f.Waived && (f.Severity == rules.Error || isDeadLink(b, f))
+}
+
+// mayBeUnread reports whether the rails that a finding misses may be among the devices of a host that was read in part.
+// The listing gives every device's RDMA name, but its netdev and PCI address take reading it.
+func mayBeUnread(b *baseline.Baseline, f *rules.Finding) bool {
+	if f.Rule != "device-missing" {
+		return false
+	}
+	unclaimed := 0
+	for _, port := range b.Snapshot.Device(f.Where[0].Device).Ports() {
+		if !port.IsRDMA() {
+			continue
+		}
+		namedAlike := func(at fabric.Place) bool { return fabric.NameStem(at.Port) == fabric.NameStem(port.HCAName()) }
+		if slices.ContainsFunc(f.Where, namedAlike) {
+			return false
+		}
+		if b.Rail(port) < 0 {
+			unclaimed++
+		}
+	}
+	return len(f.Where) <= unclaimed
 }
 
 // leftToJob reports whether a rule lacks only the ToS that a job will choose, the host being known to force none.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -68,6 +69,82 @@ func TestVerdicts(t *testing.T) {
 	want("no device", "fail device-missing mlx5_1: ")
 }
 
+func parsed(t *testing.T, text string) *design.Design {
+	t.Helper()
+	d, err := design.Parse("fabric.yaml", strings.NewReader(text), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestDeadLinkWithNoRails(t *testing.T) {
+	const noRails = "version: 1\nprofile: lossless\nmtu: 9000\n"
+	for name, c := range map[string]struct {
+		nics      int
+		addressed bool
+		design    string
+		want      string
+	}{
+		"one of two":         {2, true, noRails, "fail link-down mlx5_1: "},
+		"one of four":        {4, true, noRails, "fail link-down mlx5_1: "},
+		"no address, of two": {2, false, noRails, "unknown link-down mlx5_1: "},
+		"no address, of 4":   {4, false, noRails, "unknown link-down mlx5_1: "},
+		"waived":             {2, true, noRails + "waivers: [{rule: link-down}]", "pass"},
+		"no rail":            {2, true, fmt.Sprintf(cluster, 0), "pass"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const port = "sys/class/infiniband/mlx5_1/ports/1"
+			h := probetest.New(t, c.nics)
+			h.WriteAll(port, "state", "1: DOWN", "phys_state", "3: Disabled")
+			if !c.addressed {
+				h.Remove(port + "/gids/2")
+				h.Remove(port + "/gids/3")
+			}
+			v := Local(t.Context(), probe.Probe{Root: h.Root}, "gpu07", parsed(t, c.design))
+			if !strings.HasPrefix(string(v.Status)+" "+v.Reason, c.want) || v.showsRepairs() == (v.Status == Fail) {
+				t.Errorf("got %+v, want %s", v, c.want)
+			}
+		})
+	}
+}
+
+// A reading may stop at any file. What is then known of the NIC must neither fail a healthy host nor hide another NIC's fault.
+func TestAHungNIC(t *testing.T) {
+	const rdma, net = "sys/class/infiniband/mlx5_0/", "sys/class/net/eth0/"
+	for _, file := range []string{
+		rdma + "fw_ver", rdma + "device/numa_node", rdma + "ports/1/link_layer", rdma + "ports/1/rate", rdma + "ports/1/gid_attrs/ndevs/0",
+		rdma + "ports/1/gid_attrs/types/3", rdma + "tc/1/traffic_class", net + "mtu", net + "speed", net + "ecn/roce_rp/enable/3",
+	} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			h := probetest.New(t, 2)
+			h.Remove(file)
+			if err := syscall.Mkfifo(filepath.Join(h.Root, file), 0o644); err != nil {
+				t.Fatal(err)
+			}
+			e, err := probe.Probe{Root: h.Root, Parts: probe.Settings, Timeout: 2 * time.Second}.Read(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			for rails, want := range map[string]string{
+				"rails: 'mlx5_[0-1]'":                     "unknown mlx5_0 gave no answer",
+				"rails: 'eth[0-1]'":                       "unknown mlx5_0 gave no answer",
+				"rails: ['0000:13:00.0', '0000:1b:00.0']": "unknown mlx5_0 gave no answer",
+				"rails: 'mlx5_[0-2]'":                     "fail device-missing mlx5_2",
+				"rails: 'eth[0-2]'":                       "fail device-missing eth",
+				"speed: 400G":                             "unknown mlx5_0 gave no answer",
+				"rails: 'mlx5_[0-1]', speed: 800G":        "fail link-speed mlx5_",
+			} {
+				v := judge(e, "gpu07", parsed(t, "{version: 1, profile: lossless, mtu: 9000, hosts: [{names: gpu07, "+rails+"}]}"))
+				if !strings.HasPrefix(string(v.Status)+" "+v.Reason, want) || v.showsRepairs() {
+					t.Errorf("%s: %s %s, want %s", rails, v.Status, v.Reason, want)
+				}
+			}
+		})
+	}
+}
+
 func TestAPanicLetsTheHostThrough(t *testing.T) {
 	if v := Guarded("gpu07", func() *Verdict { panic("broken") }); v.Status != Unknown || !strings.Contains(v.Reason, "broken") {
 		t.Errorf("got %+v", v)
@@ -88,24 +165,29 @@ cp later nodes
 
 func TestFollow(t *testing.T) {
 	failed, passed := &Verdict{Status: Fail, Reason: "pfc-off mlx5_0: off"}, &Verdict{Status: Pass}
+	spare := &Verdict{Status: Unknown, Unchecked: []rules.ID{linkDown}, onlyLinksInDoubt: true}
 	idle, ours := shown("n1", "IDLE", ""), shown("n1", "IDLE+DRAIN", "rocectl: pfc-off mlx5_0: off")
 	other, theirs := shown("n2", "IDLE+DRAIN", "rocectl: link-down"), shown("n1", "IDLE+DRAIN", "new DIMM")
 	for name, c := range map[string]struct {
 		verdict            *Verdict
 		nodes, later, want string
 	}{
-		"drains":                {failed, idle + shown("n2", "IDLE+DRAIN", "new DIMM"), ours, "drained State=DRAIN"},
-		"drains once":           {failed, ours, "", "drained"},
-		"renews its reason":     {failed, shown("n1", "MIXED+DRAIN", "rocectl: link-down"), "", "drained State=DRAIN"},
-		"keeps another reason":  {failed, theirs, "", "left-alone"},
-		"stops at the cap":      {failed, idle + other, "", "capped"},
-		"steps back in a race":  {failed, idle, ours + other, "capped State=DRAIN State=RESUME"},
-		"names an absent node":  {failed, other, "", "failed"},
-		"resumes its own":       {passed, ours, "", "resumed State=RESUME"},
-		"resumes no other":      {passed, theirs, "", ""},
-		"cancels no reboot":     {passed, shown("n1", "IDLE+DRAIN+REBOOT_REQUESTED", "rocectl: pfc-off"), "", ""},
-		"needs to see the cure": {&Verdict{Status: Pass, Unchecked: []rules.ID{"pfc-off"}}, ours, "", "left-alone"},
-		"ignores an unknown":    {&Verdict{Status: Unknown}, ours, "", ""},
+		"drains":                          {failed, idle + shown("n2", "IDLE+DRAIN", "new DIMM"), ours, "drained out State=DRAIN"},
+		"drains once":                     {failed, ours, "", "drained out"},
+		"renews its reason":               {failed, shown("n1", "MIXED+DRAIN", "rocectl: link-down"), "", "drained out State=DRAIN"},
+		"keeps another reason":            {failed, theirs, "", "left-alone out"},
+		"stops at the cap":                {failed, idle + other, "", "capped"},
+		"steps back in a race":            {failed, idle, ours + other, "capped State=DRAIN State=RESUME"},
+		"steps back uncounted":            {failed, idle, "", "failed State=DRAIN State=RESUME"},
+		"awaits a reboot":                 {failed, shown("n1", "MIXED+REBOOT_REQUESTED", ""), "", "left-alone"},
+		"resumes beside a spare port":     {spare, ours, "", "resumed State=RESUME"},
+		"holds a link that is still down": {spare, shown("n1", "IDLE+DRAIN", "rocectl: link-down mlx5_1"), "", "left-alone out"},
+		"names an absent node":            {failed, other, "", "failed"},
+		"resumes its own":                 {passed, ours, "", "resumed State=RESUME"},
+		"resumes no other":                {passed, theirs, "", ""},
+		"cancels no reboot":               {passed, shown("n1", "IDLE+DRAIN+REBOOT_REQUESTED", "rocectl: pfc-off"), "", ""},
+		"needs to see the cure":           {&Verdict{Status: Pass, Unchecked: []rules.ID{"pfc-off"}}, ours, "", "left-alone out"},
+		"ignores an unknown":              {&Verdict{Status: Unknown}, ours, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bin := t.TempDir()
@@ -118,6 +200,9 @@ func TestFollow(t *testing.T) {
 			var got []string
 			if done := (Slurm{"n1", Cap{5, true}, true}).Follow(t.Context(), c.verdict); done != nil {
 				got = append(got, string(done.Action))
+				if done.OutOfService {
+					got = append(got, "out")
+				}
 			}
 			updates, _ := os.ReadFile(filepath.Join(bin, "updates"))
 			if got := strings.Join(append(got, strings.Fields(string(updates))...), " "); got != c.want {

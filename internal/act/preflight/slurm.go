@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"rocectl/internal/base/phrase"
 	"rocectl/internal/collect/remote"
@@ -66,7 +67,12 @@ const (
 type Drain struct {
 	Action Action `json:"action"`
 	Text   string `json:"text"`
+	// OutOfService says that Slurm is known to give the node no new job. Only then may a Prolog fail,
+	// as Slurm drains the node of a failed Prolog whatever the cap.
+	OutOfService bool `json:"-"`
 }
+
+func drained(text string) *Drain { return &Drain{Action: Drained, Text: text, OutOfService: true} }
 
 // Slurm drains and resumes one node through scontrol.
 type Slurm struct {
@@ -77,12 +83,13 @@ type Slurm struct {
 
 // Follow drains the node if it failed, and resumes it if it passed and preflight had drained it. It is nil if there is nothing to say.
 func (s Slurm) Follow(ctx context.Context, v *Verdict) *Drain {
-	if v.Status == Unknown || v.Status == Pass && !s.Resume {
+	mayResume := s.Resume && v.showsRepairs()
+	if v.Status != Fail && !mayResume {
 		return nil
 	}
 	done, err := s.follow(ctx, v)
 	if err != nil {
-		return &Drain{Failed, "Slurm was not updated: " + err.Error()}
+		return &Drain{Action: Failed, Text: "Slurm was not updated: " + err.Error()}
 	}
 	return done
 }
@@ -95,21 +102,31 @@ func (s Slurm) follow(ctx context.Context, v *Verdict) (*Drain, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(nodes, func(n node) bool { return n.name == s.Node })
-	if i < 0 {
-		return nil, fmt.Errorf("scontrol does not show the node %s", s.Node)
+	n, err := s.among(nodes)
+	if err != nil {
+		return nil, err
 	}
-	switch n := nodes[i]; {
-	case v.Status == Pass:
+	switch {
+	case v.Status != Fail:
 		return s.resume(ctx, n, v)
 	case n.isOurs() && n.reason == drainReason(v):
-		return &Drain{Drained, "still drained"}, nil
+		return drained("still drained"), nil
 	case n.isOurs():
-		return &Drain{Drained, "still drained"}, s.update(ctx, "State=DRAIN", "Reason="+drainReason(v))
+		return drained("still drained"), s.update(ctx, "State=DRAIN", "Reason="+drainReason(v))
 	case n.outOfService(): // a new reason would make it ours to resume
-		return &Drain{LeftAlone, "already out of service: " + cmp.Or(n.reason, n.state)}, nil
+		return &Drain{Action: LeftAlone, Text: "already out of service: " + cmp.Or(n.reason, n.state), OutOfService: true}, nil
+	case n.heldOtherwise():
+		return &Drain{Action: LeftAlone, Text: "not drained: it awaits a reboot"}, nil
 	}
 	return s.drain(ctx, v)
+}
+
+func (s Slurm) among(nodes []node) (node, error) {
+	i := slices.IndexFunc(nodes, func(n node) bool { return n.name == s.Node })
+	if i < 0 {
+		return node{}, fmt.Errorf("scontrol does not show the node %s", s.Node)
+	}
+	return nodes[i], nil
 }
 
 func drainReason(v *Verdict) string {
@@ -122,30 +139,53 @@ func drainReason(v *Verdict) string {
 }
 
 // drain counts before and after. Nodes that fail together all see room at first, so one that then finds
-// the cap exceeded steps back; the last to stay has seen all the others.
+// the cap exceeded, or gets no count, steps back; the last to stay has seen all the others.
 func (s Slurm) drain(ctx context.Context, v *Verdict) (*Drain, error) {
-	drained, limit, err := s.count(ctx)
-	capped := &Drain{Capped, fmt.Sprintf("not drained: the cap of %s is reached", phrase.Count(limit, "node"))}
-	if err != nil || drained >= limit {
-		return capped, err
+	before, limit, err := s.count(ctx)
+	if err != nil {
+		return nil, err
+	}
+	capped := &Drain{Action: Capped, Text: fmt.Sprintf("not drained: the cap of %s is reached", phrase.Count(limit, "node"))}
+	if before >= limit {
+		return capped, nil
 	}
 	if err := s.update(ctx, "State=DRAIN", "Reason="+drainReason(v)); err != nil {
 		return nil, err
 	}
-	if drained, limit, err = s.count(ctx); err == nil && drained > limit {
-		return capped, s.update(ctx, "State=RESUME")
+	after, limit, uncounted := s.count(ctx)
+	if uncounted == nil && after <= limit {
+		return drained("drained"), nil
 	}
-	return &Drain{Drained, "drained"}, nil
+	if err := s.stepBack(ctx); err != nil {
+		return drained("drained, perhaps beyond the cap, and could not be resumed: " + err.Error()), nil
+	}
+	return capped, uncounted
 }
 
-func (s Slurm) count(ctx context.Context) (drained, limit int, err error) {
+// stepBackLimit is time of its own for undoing a drain, as a controller that is slow to count has used up the rest.
+const stepBackLimit = 10 * time.Second
+
+func (s Slurm) stepBack(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepBackLimit)
+	defer cancel()
+	return s.update(ctx, "State=RESUME")
+}
+
+// count returns how many nodes preflight has drained, and how many it may. A list that lacks this node is not the cluster's.
+func (s Slurm) count(ctx context.Context) (ours, limit int, err error) {
 	nodes, err := showNodes(ctx)
+	if err == nil {
+		_, err = s.among(nodes)
+	}
+	if err != nil {
+		return 0, 0, fmt.Errorf("the drained nodes could not be counted: %w", err)
+	}
 	for _, n := range nodes {
 		if n.has("DRAIN") && strings.HasPrefix(n.reason, reasonPrefix) {
-			drained++
+			ours++
 		}
 	}
-	return drained, s.Cap.of(len(nodes)), err
+	return ours, s.Cap.of(len(nodes)), nil
 }
 
 func (s Slurm) resume(ctx context.Context, n node, v *Verdict) (*Drain, error) {
@@ -154,10 +194,10 @@ func (s Slurm) resume(ctx context.Context, n node, v *Verdict) (*Drain, error) {
 	}
 	for _, id := range v.Unchecked {
 		if strings.Contains(n.reason, string(id)) {
-			return &Drain{LeftAlone, fmt.Sprintf("still drained: %s could not be checked", id)}, nil
+			return &Drain{Action: LeftAlone, Text: fmt.Sprintf("still drained: %s could not be checked", id), OutOfService: true}, nil
 		}
 	}
-	return &Drain{Resumed, "resumed"}, s.update(ctx, "State=RESUME")
+	return &Drain{Action: Resumed, Text: "resumed"}, s.update(ctx, "State=RESUME")
 }
 
 func (s Slurm) update(ctx context.Context, settings ...string) error {
@@ -176,7 +216,10 @@ func (n node) heldOtherwise() bool {
 	return strings.HasPrefix(n.state, "DOWN") || n.has("FAIL", "REBOOT")
 }
 
-func (n node) outOfService() bool { return n.has("DRAIN") || n.heldOtherwise() }
+// outOfService reports whether the node gets no new job. One that only awaits a reboot still does.
+func (n node) outOfService() bool {
+	return strings.HasPrefix(n.state, "DOWN") || n.has("DRAIN", "FAIL")
+}
 
 func (n node) isOurs() bool {
 	return n.has("DRAIN") && !n.heldOtherwise() && strings.HasPrefix(n.reason, reasonPrefix)

@@ -28,15 +28,6 @@ spec:
         runAsGroup: 65534
         seccompProfile:
           type: RuntimeDefault
-      {{- if .Values.preflight.enabled }}
-      initContainers:
-        - name: preflight
-          {{- include "rocectl.container" . | nindent 10 }}
-          args: [preflight, -d, /etc/rocectl/fabric.yaml, --enforce]
-          terminationMessagePolicy: FallbackToLogsOnError
-          volumeMounts:
-            - {name: design, mountPath: /etc/rocectl, readOnly: true}
-      {{- end }}
       containers:
         - name: serve
           {{- include "rocectl.container" . | nindent 10 }}
@@ -59,7 +50,15 @@ spec:
           ports:
             - {name: metrics, containerPort: {{ .Values.port }}}
           readinessProbe:
+            {{- if .Values.preflight.enabled }}
+            exec:
+              command: [/usr/bin/rocectl, preflight, -d, /etc/rocectl/fabric.yaml, --enforce]
+            periodSeconds: 60
+            timeoutSeconds: 20
+            failureThreshold: 1
+            {{- else }}
             tcpSocket: {port: metrics}
+            {{- end }}
           volumeMounts:
             {{- if .Values.design }}
             - {name: design, mountPath: /etc/rocectl, readOnly: true}
