@@ -126,7 +126,7 @@ func (f Fleet) devices(host string) []string {
 
 func (f Fleet) askHost(ctx context.Context, host string, again bool) ([]byte, error) {
 	r := f.SSH.Run(ctx, host, Request{Devices: f.devices(DeviceName(host)), JobIDs: f.JobIDs, CountersOnly: again, Timeout: f.SSH.Timeout}.command())
-	_, output, _ := bytes.Cut(r.Stdout, []byte(StartMark+"\n"))
+	output := r.Stdout
 	if r.Err != nil && !fabric.IsSnapshot(output) {
 		// The last command was cut short, and for some, silence would read as an answer.
 		output = output[:bytes.LastIndex(output, []byte("\nrocectl@"))+1]

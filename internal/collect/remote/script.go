@@ -52,9 +52,6 @@ func (r Request) Script() string {
 	return script.String() + "\n" + collectScript
 }
 
-// StartMark is a line that parts an answer from whatever a login script printed before it.
-const StartMark = "--- rocectl ---"
-
 // command returns a script that runs rocectl where that is installed and can run, and otherwise Script.
 func (r Request) command() string {
 	words := []string{"rocectl", "collect"}
@@ -70,6 +67,6 @@ func (r Request) command() string {
 	if r.CountersOnly {
 		words = append(words, "--counters-only")
 	}
-	return fmt.Sprintf("echo %s\n%s 2>/dev/null\nstatus=$?\ncase $status in 0 | 3) exit 0 ;; 2 | 126 | 127) ;; *) exit $status ;; esac\n%s",
-		shell.Quote(StartMark), shell.Quote(words...), r.Script())
+	return fmt.Sprintf("%s 2>/dev/null\nstatus=$?\ncase $status in 0 | 3) exit 0 ;; 2 | 126 | 127) ;; *) exit $status ;; esac\n%s",
+		shell.Quote(words...), r.Script())
 }

@@ -94,7 +94,7 @@ func Slurm(ctx context.Context, client string, args ...string) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("%s: %w", client, context.Cause(ctx))
 	case ran: // scontrol complains of an unknown node on standard output
-		return "", fmt.Errorf("%s: %s", client, strings.TrimPrefix(cmp.Or(lastLine(exit.Stderr), lastLine(out), err.Error()), client+": "))
+		return "", fmt.Errorf("%s: %s", client, strings.TrimPrefix(cmp.Or(reasonIn(exit.Stderr), reasonIn(out), err.Error()), client+": "))
 	}
 	return "", fmt.Errorf("asking Slurm: %w", err)
 }

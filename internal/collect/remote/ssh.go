@@ -2,7 +2,6 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"io"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -91,14 +91,18 @@ const guarded = `{
 exec 3<&0
 (read -r _ <&3; kill -TERM "-$1") >/dev/null 2>&1 &
 watcher=$!
+mark() { echo "$1"; echo "$1" >&2; }
+mark '` + StartMark + `'
 (eval %s) </dev/null 3<&-
 status=$?
 kill $watcher
+mark "` + endMark + `$status"
 exit $status
 }
 `
 
 // Run runs a POSIX shell script on a host, whatever the user's login shell. Build the script with render.Quote.
+// The result holds only what the script printed, and its own status, whatever the host adds at login or logout.
 // If ctx ends, the time runs out or this program dies, the script and its children get SIGTERM.
 // A child that leaves the process group does not: run timeout(1) with --foreground.
 func (s SSH) Run(ctx context.Context, host, script string) Result {
@@ -107,7 +111,20 @@ func (s SSH) Run(ctx context.Context, host, script string) Result {
 		reader = "sudo -n " + reader
 	}
 	// The stream stays open. If a write fails, ssh's own status says why.
-	return s.ssh(ctx, host, "exec sh -c 'exec "+reader+"'", func(w io.WriteCloser) { fmt.Fprintf(w, guarded, shell.Quote(script)) }, nil)
+	send := func(w io.WriteCloser) { fmt.Fprintf(w, guarded, shell.Quote(script)) }
+	x := s.ssh(ctx, host, "exec sh -c 'exec "+reader+"'", send, nil)
+	stdout := answerIn(x.stdout)
+	x.stdout, x.stderr = stdout.text, answerIn(x.stderr).text
+	switch {
+	case stdout.ended:
+		x.exit, x.stopped = stdout.status, nil
+	case !stdout.started: // nologin and forced commands give their reason on standard output
+		x.stdout, x.stderr = nil, slices.Concat(x.stderr, []byte("\n"), x.stdout)
+		if x.exit == 0 && x.stopped == nil {
+			x.stopped = errors.New(withReason("its login ran no command", x.stderr))
+		}
+	}
+	return x.result()
 }
 
 // Converse runs a script that reads stdin, and passes on its output as it comes.
@@ -121,18 +138,44 @@ func (s SSH) Converse(ctx context.Context, host, script string, stdin io.Reader,
 		defer w.Close()
 		fmt.Fprintln(w, strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(script))
 		_, _ = io.Copy(w, stdin) // if this fails, ssh's own status says why
-	}, stdout).Err
+	}, stdout).result().Err
 }
 
 // Command gives one line to a device's own command interpreter, as a switch needs. Sudo does not apply.
 func (s SSH) Command(ctx context.Context, host, line string) Result {
-	return s.ssh(ctx, host, line, nil, nil)
+	return s.ssh(ctx, host, line, nil, nil).result()
 }
 
-// ssh runs line. If they are not nil, input writes its standard input, and output takes the place of Result.Stdout.
-func (s SSH) ssh(ctx context.Context, host, line string, input func(io.WriteCloser), output io.Writer) Result {
+// exchange is what one run of ssh left.
+type exchange struct {
+	stdout, stderr []byte
+	exit           int
+	stopped        error // why the command did not run to its end, if ssh's status does not tell
+}
+
+// sshFailed is the status with which ssh reports an error of its own.
+const sshFailed = 255
+
+func (x exchange) result() Result {
+	switch {
+	case x.stopped != nil:
+		return Result{x.stdout, -1, x.stopped}
+	case x.exit == 0:
+		return Result{x.stdout, 0, nil}
+	case x.exit == sshFailed:
+		return Result{x.stdout, -1, errors.New("ssh failed: " + cmp.Or(strings.TrimPrefix(reasonIn(x.stderr), "ssh: "), "exit status 255"))}
+	}
+	return Result{x.stdout, x.exit, errors.New(withReason(fmt.Sprintf("exit status %d", x.exit), x.stderr))}
+}
+
+func withReason(failure string, complaints []byte) string {
+	return strings.TrimSuffix(failure+": "+reasonIn(complaints), ": ")
+}
+
+// ssh runs line. If they are not nil, input writes its standard input, and output takes the place of stdout.
+func (s SSH) ssh(ctx context.Context, host, line string, input func(io.WriteCloser), output io.Writer) exchange {
 	if err := CheckHost(host); err != nil {
-		return Result{Exit: -1, Err: err}
+		return exchange{stopped: err}
 	}
 	timeout := cmp.Or(s.Timeout, DefaultTimeout)
 	ctx, expire := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w within %s", ErrTimeout, timeout))
@@ -149,19 +192,17 @@ func (s SSH) ssh(ctx context.Context, host, line string, input func(io.WriteClos
 	cmd.WaitDelay = time.Second // a ControlPersist master keeps standard error open
 	err := feed(cmd, input)
 
-	r := Result{Stdout: stdout.data, Exit: cmd.ProcessState.ExitCode()}
+	x := exchange{stdout: stdout.data, stderr: stderr.data, exit: cmd.ProcessState.ExitCode()}
 	switch {
 	case stdout.over || stderr.over:
-		r.Exit, r.Err = -1, ErrTooLong
-	case r.Exit == 0:
+		x.stopped = ErrTooLong
+	case x.exit == 0:
 	case ctx.Err() != nil:
-		r.Exit, r.Err = -1, context.Cause(ctx)
-	case r.Exit == 255 || r.Exit < 0:
-		r.Exit, r.Err = -1, fmt.Errorf("ssh failed: %s", cmp.Or(strings.TrimPrefix(lastLine(stderr.data), "ssh: "), err.Error()))
-	default:
-		r.Err = errors.New(strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", r.Exit, lastLine(stderr.data)), ": "))
+		x.stopped = context.Cause(ctx)
+	case x.exit < 0:
+		x.stopped = fmt.Errorf("ssh failed: %w", err)
 	}
-	return r
+	return x
 }
 
 func feed(cmd *exec.Cmd, input func(io.WriteCloser)) error {
@@ -177,18 +218,6 @@ func feed(cmd *exec.Cmd, input func(io.WriteCloser)) error {
 	}
 	go input(stdin)
 	return cmd.Wait()
-}
-
-// lastLine returns the end of a program's complaints, with nothing that could drive a terminal.
-func lastLine(text []byte) string {
-	text = bytes.TrimSpace(text)
-	line := string(text[bytes.LastIndexByte(text, '\n')+1:])
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || r > '~' {
-			return '?'
-		}
-		return r
-	}, line[:min(len(line), 300)])
 }
 
 // bounded keeps output up to maxOutput.

@@ -1,8 +1,10 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,5 +111,41 @@ func TestConverseLeavesTheInputToTheScript(t *testing.T) {
 	err := SSH{}.Converse(t.Context(), "a", "printf '%s\\n' \"$HOST\" 'x\\ty'\ncat", strings.NewReader("one\ntwo\n"), &out)
 	if err != nil || out.String() != "a\nx\\ty\none\ntwo\n" {
 		t.Errorf("got %q, %v", out.String(), err)
+	}
+}
+
+func TestRunKeepsOnlyTheScriptsAnswer(t *testing.T) {
+	const login = `while [ "$1" != -- ]; do shift; done; printf Welcome; echo Monitored >&2; sh -c "$3"; echo Goodbye; echo Bye >&2; `
+	for _, c := range []struct{ name, ssh, script, stdout, err string }{
+		{"banner and logout message", login, "printf answer", "answer", ""},
+		{"a logout script that fails", login + "exit 1", "echo answer", "answer\n", ""},
+		{"a script that fails", login, "echo part; echo broken >&2; exit 4", "part\n", "exit status 4: broken"},
+		{"a script that fails in silence", login, "exit 4", "", "exit status 4"},
+		{"nologin", "echo This account is closed.; exit 1", "true", "", "exit status 1: This account is closed."},
+		{"a forced command", "echo Log in as admin.", "true", "", "its login ran no command: Log in as admin."},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			install(t, "ssh", c.ssh)
+			r := SSH{}.Run(t.Context(), "a", c.script)
+			if string(r.Stdout) != c.stdout || fmt.Sprint(r.Err) != cmp.Or(c.err, "<nil>") {
+				t.Errorf("got %q, %v", r.Stdout, r.Err)
+			}
+		})
+	}
+}
+
+func TestReasonForARefusal(t *testing.T) {
+	for complaints, want := range map[string]string{
+		"Banner\nDenied: no job of yours runs here\r\nConnection closed by 10.1.1.1 port 22\r\n":        "Denied: no job of yours runs here (Connection closed)",
+		"Warning: Permanently added 'a' (ED25519) to the list of known hosts.\nConnection reset by a\n": "Connection reset",
+		"Banner\n*****\nme@a: Permission denied (publickey,password).\n":                                "me@a: Permission denied (publickey,password).",
+		"Host key for a has changed.\nHost key verification failed.\n":                                  "Host key for a has changed. (Host key verification failed)",
+		"channel 0: open failed: No route to host\nstdio forwarding failed\n" +
+			"kex_exchange_identification: Connection closed by remote host\nConnection closed by UNKNOWN port 65535\n": "channel 0: open failed: No route to host (stdio forwarding failed)",
+		"": "",
+	} {
+		if got := reasonIn([]byte(complaints)); got != want {
+			t.Errorf("%q gave %q", complaints, got)
+		}
 	}
 }
