@@ -72,26 +72,44 @@ func (f *collectFlags) run(cmd *cobra.Command, args []string) error {
 	case f.countersOnly:
 		live.probe.Parts = probe.Counters
 	}
+	folder := f.outputFolder()
+	if folder != "" {
+		f.output.path = filepath.Join(folder, filepath.Base(live.probe.Hostname())+".jsonl.zst")
+	}
 	e, err := f.evidence.gather(cmd, args, d)
 	if err != nil {
 		return err
 	}
 	noteProblems(cmd, e.Problems, f.verbose)
-	if err := f.write(cmd, e); err != nil {
+	if readNothing(e) && replacedBy(f.output.path) != nil {
+		notef(cmd, "no device was read, so %s is left as it was", f.output.path)
+		return exitIncomplete
+	}
+	if folder != "" {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return err
+		}
+	}
+	if err := f.output.writeSnapshot(cmd, e); err != nil {
 		return err
 	}
 	return incomplete(e.Problems)
 }
 
-func (f *collectFlags) write(cmd *cobra.Command, e *fabric.Evidence) error {
-	out := f.output
-	if info, err := os.Stat(out.path); err == nil && info.IsDir() || strings.HasSuffix(out.path, "/") {
-		if err := os.MkdirAll(out.path, 0o777); err != nil {
-			return err
-		}
-		out.path = filepath.Join(out.path, filepath.Base(f.evidence.live.probe.Hostname())+".jsonl.zst")
+// outputFolder returns what -o names if that is a folder, and otherwise "".
+func (f *collectFlags) outputFolder() string {
+	info, err := os.Stat(f.output.path)
+	isFolder := err == nil && info.IsDir()
+	if isFolder || strings.HasSuffix(f.output.path, "/") {
+		return f.output.path
 	}
-	return out.writeSnapshot(cmd, e)
+	return ""
+}
+
+// readNothing reports whether the evidence is no more than problems, and what --before gave.
+func readNothing(e *fabric.Evidence) bool {
+	hasDevice := slices.ContainsFunc(e.Devices, func(d *fabric.Device) bool { return !d.At.Earlier })
+	return !hasDevice && len(e.Benchmarks)+len(e.Captures)+len(e.Plan) == 0
 }
 
 // writeSnapshot compresses the snapshot if the file's name says so.

@@ -10,9 +10,13 @@ import (
 )
 
 // designFlag is -d.
-type designFlag struct{ path string }
+type designFlag struct {
+	cmd  *cobra.Command
+	path string
+}
 
 func (f *designFlag) add(cmd *cobra.Command) {
+	f.cmd = cmd
 	cmd.Flags().StringVarP(&f.path, "design", "d", "", "the design `FILE`, which says what the cluster is meant to be")
 }
 
@@ -21,7 +25,14 @@ func (f *designFlag) load() (*design.Design, error) {
 	if f.path == "" {
 		return nil, nil
 	}
-	return design.Load(f.path, rules.IDs())
+	if err := spareNamed(f.cmd, f.path); err != nil {
+		return nil, err
+	}
+	d, err := design.Load(f.path, rules.IDs())
+	if err != nil {
+		return nil, err
+	}
+	return d, spareNamed(f.cmd, d.PlanPath())
 }
 
 // require is load for a command that cannot work without a design.

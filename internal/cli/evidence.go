@@ -9,7 +9,6 @@ import (
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/intent/design"
 	"rocectl/internal/model/fabric"
-	"rocectl/internal/read/intake"
 )
 
 // evidenceFlags say where a command's evidence comes from, beside its arguments, and which design it is held to.
@@ -40,7 +39,7 @@ func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Desi
 	}
 	all, wait := new(fabric.Evidence), f.interval
 	if len(f.before) > 0 {
-		earlier, err := intake.Paths(cmd.Context(), f.before, cmd.InOrStdin())
+		earlier, err := readEvidence(cmd, f.before...)
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +48,7 @@ func (f *evidenceFlags) gather(cmd *cobra.Command, args []string, d *design.Desi
 		wait = 0
 	}
 	if len(args) > 0 {
-		saved, err := intake.Paths(cmd.Context(), args, cmd.InOrStdin())
+		saved, err := readEvidence(cmd, args...)
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -21,10 +22,10 @@ func init() { commands = append(commands, initCommand) }
 
 func initCommand() *cobra.Command {
 	var (
-		evidence        evidenceFlags
-		output          outputFlags
-		profile         choice[design.Profile]
-		schema, verbose bool
+		evidence               evidenceFlags
+		output                 outputFlags
+		profile                choice[design.Profile]
+		schema, force, verbose bool
 	)
 	cmd := &cobra.Command{
 		Use: "init [EVIDENCE...]", GroupID: groupFix, Short: "Write a design file from a healthy fleet, or from a profile",
@@ -32,6 +33,9 @@ func initCommand() *cobra.Command {
 			"With --profile and no evidence, -w or --job, nothing is read and the profile's defaults are written.",
 		Example: "  rocectl init -w 'su3-n[01-32]' -o fabric.yaml\n  rocectl init --profile lossless",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if !force && holdsWork(output.path, schema) {
+				return fmt.Errorf("%s exists, and may have been edited; name another file, or replace it with --force", output.path)
+			}
 			if schema {
 				return output.write(cmd, func(w io.Writer) error {
 					encoder := json.NewEncoder(w)
@@ -65,10 +69,27 @@ func initCommand() *cobra.Command {
 	profile.add(cmd, "profile", "the kind of fabric, if not the one that the fleet shows", design.Profiles...)
 	profile.value, cmd.Flags().Lookup("profile").DefValue = "", ""
 	cmd.Flags().BoolVar(&schema, "schema", false, "write the design file's JSON Schema, for an editor")
+	cmd.Flags().BoolVar(&force, "force", false, "let -o replace a file that exists")
 	evidence.add(cmd)
 	addVerbose(cmd, &verbose)
 	output.addPath(cmd)
 	return cmd
+}
+
+// holdsWork reports whether writing to path would lose something. An older schema is no loss to one who writes the schema.
+func holdsWork(path string, schema bool) bool {
+	old := replacedBy(path)
+	if old == nil || old.Size() == 0 {
+		return false
+	}
+	if !schema {
+		return true
+	}
+	var document struct {
+		Dialect string `json:"$schema"`
+	}
+	text, err := os.ReadFile(path)
+	return err != nil || json.Unmarshal(text, &document) != nil || document.Dialect == ""
 }
 
 // outliersOf lists, a line each, the settings of a snapshot that depart from a drafted design.

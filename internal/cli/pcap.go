@@ -40,6 +40,9 @@ func pcapCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := spareNamed(cmd, args[0]); err != nil {
+				return err
+			}
 			e, err := intake.Capture(cmd.Context(), args[0], cmd.InOrStdin())
 			if err != nil {
 				return err

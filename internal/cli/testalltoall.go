@@ -17,7 +17,6 @@ import (
 	"rocectl/internal/intent/design"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/roce"
-	"rocectl/internal/read/intake"
 	"rocectl/internal/report/action"
 )
 
@@ -76,13 +75,16 @@ func (c *allToAllCommand) prepare(cmd *cobra.Command) (d *design.Design, logins 
 	}
 	c.Env = slices.Concat(traffic.JobEnv(d.Host(c.Hosts[0]), os.Environ()), c.Env)
 	if c.baseline != "" {
-		e, err := intake.Paths(cmd.Context(), []string{c.baseline}, cmd.InOrStdin())
+		e, err := readEvidence(cmd, c.baseline)
 		if err != nil {
 			return nil, nil, err
 		}
 		c.Baseline = append([]*fabric.Benchmark{}, e.Benchmarks...)
 	}
 	if c.save != "" {
+		if err := spareNamed(cmd, c.save); err != nil {
+			return nil, nil, err
+		}
 		if c.saved, err = readBaseline(c.save); err != nil {
 			return nil, nil, fmt.Errorf("--save-baseline: %w", err)
 		}

@@ -124,6 +124,9 @@ func (f *twinFlags) loadScenario(cmd *cobra.Command, args []string) (*scenario.S
 }
 
 func readScenario(cmd *cobra.Command, path string, sets []string) (*scenario.Scenario, error) {
+	if err := spareNamed(cmd, path); err != nil {
+		return nil, err
+	}
 	if path == "-" {
 		return scenario.Read("standard input", cmd.InOrStdin(), sets...)
 	}

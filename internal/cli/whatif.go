@@ -11,7 +11,6 @@ import (
 
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/model/fabric"
-	"rocectl/internal/read/intake"
 	"rocectl/internal/report"
 	"rocectl/internal/twin"
 	"rocectl/internal/twin/mirror"
@@ -27,6 +26,7 @@ type whatIfFlags struct {
 }
 
 func (f *whatIfFlags) add(cmd *cobra.Command) {
+	f.proposedDesign.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.faults, "fault", nil, "inject a fault, as `RULE[=VALUE][@WHERE]`")
 	flags.StringArrayVar(&f.proposed, "proposed", nil, "also try the fabric with this `EVIDENCE`, such as a new switch config, laid over it")
@@ -127,7 +127,7 @@ func (f *simFlags) variants(cmd *cobra.Command, base *baseline.Baseline) (varian
 
 // readProposed reads --proposed, which must describe devices of the model alone.
 func (f *simFlags) readProposed(cmd *cobra.Command, m *mirror.Model) (*fabric.Evidence, error) {
-	settings, err := intake.Paths(cmd.Context(), f.whatIf.proposed, cmd.InOrStdin())
+	settings, err := readEvidence(cmd, f.whatIf.proposed...)
 	if err != nil {
 		return nil, err
 	}

@@ -47,15 +47,24 @@ func (d *Design) Plan() []*fabric.Cable {
 	return d.plan
 }
 
+// PlanPath returns the file that holds the cabling plan, or "".
+func (d *Design) PlanPath() string {
+	switch {
+	case d.Cabling == nil || d.Cabling.File == "":
+		return ""
+	case filepath.IsAbs(d.Cabling.File):
+		return d.Cabling.File
+	}
+	return filepath.Join(filepath.Dir(d.Path), d.Cabling.File)
+}
+
 func (l loader) cabling() (err error) {
 	switch c := l.Cabling; {
 	case c == nil:
 	case c.File != "" && len(c.Leaves) > 0:
 		err = errors.New("give a file or a layout, not both")
-	case filepath.IsAbs(c.File):
-		l.plan, err = cableplan.Load(c.File)
 	case c.File != "":
-		l.plan, err = cableplan.Load(filepath.Join(filepath.Dir(l.Path), c.File))
+		l.plan, err = cableplan.Load(l.PlanPath())
 	case len(c.Leaves)+len(c.Spines)+c.HostsPerUnit > 0:
 		w := wiring{Design: l.Design, used: map[string]int{}, origin: &fabric.Origin{Source: l.Path, Text: "the layout under cabling"}}
 		err = w.layOut(c)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"reflect"
 	"time"
 
@@ -16,9 +17,10 @@ var errUnknown = errors.New("nothing in it is output that rocectl reads, such as
 // file is one file or archive member, and what has been read from it.
 type file struct {
 	location
-	archive string // the folder that its archive stands for, if it is in one
-	given   string // the name of its device, if the caller knows it
-	err     error  // why it was not read, or not to its end
+	onDisk  fs.FileInfo // the file itself or its archive; nil for a stream
+	archive string      // the folder that its archive stands for, if it is in one
+	given   string      // the name of its device, if the caller knows it
+	err     error       // why it was not read, or not to its end
 
 	understood   int // blocks
 	observations []*observation
@@ -172,6 +174,12 @@ func (f *file) whyUnread() error {
 		return fmt.Errorf("line %d: %s", first.Origin.Line, first.Message)
 	}
 	return cmp.Or(f.err, errUnknown)
+}
+
+// mayBeEvidence reports whether the file was understood, or was refused before that could be told.
+func (f *file) mayBeEvidence() bool {
+	refused := f.err != nil && !errors.Is(f.err, errEmpty)
+	return f.understood > 0 || refused
 }
 
 // devices returns those of which the file gave facts.

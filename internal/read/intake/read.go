@@ -28,6 +28,12 @@ const stdinName = "stdin"
 // problem, but an argument in which nothing is understood is a NothingUnderstoodError.
 // The result's order is that of the names.
 func Paths(ctx context.Context, paths []string, stdin io.Reader) (*fabric.Evidence, error) {
+	e, _, err := PathsUsing(ctx, paths, stdin)
+	return e, err
+}
+
+// PathsUsing is Paths that also returns the files on disk that held evidence, or may have.
+func PathsUsing(ctx context.Context, paths []string, stdin io.Reader) (*fabric.Evidence, []fs.FileInfo, error) {
 	l := newLoader(ctx)
 	top := commonFolder(paths)
 	var args []*argument
@@ -41,9 +47,18 @@ func Paths(ctx context.Context, paths []string, stdin io.Reader) (*fabric.Eviden
 	}
 	if err := errors.Join(errs...); err != nil {
 		_ = l.workers.Wait() // errors stay with their files
-		return nil, err
+		return nil, nil, err
 	}
-	return l.finish(args...)
+	e, err := l.finish(args...)
+	var used []fs.FileInfo
+	for _, arg := range args {
+		for _, f := range arg.files() {
+			if f.onDisk != nil && f.mayBeEvidence() {
+				used = append(used, f.onDisk)
+			}
+		}
+	}
+	return e, used, err
 }
 
 // FS reads fsys as Paths reads a folder called label.

@@ -82,14 +82,19 @@ func (m meter) Read(p []byte) (int, error) {
 }
 
 func (l *loader) unpack(at location, r io.Reader) []*file {
+	var onDisk fs.FileInfo
 	size := int64(0)
-	if onDisk, ok := r.(fs.File); ok {
-		if info, err := onDisk.Stat(); err == nil {
-			size = info.Size()
+	if opened, ok := r.(fs.File); ok {
+		if info, err := opened.Stat(); err == nil {
+			onDisk, size = info, info.Size()
 		}
 	}
 	u := &unpacker{loader: l}
-	return u.open(at, meter{r, func(n int64) error { u.packed += n; return l.ctx.Err() }}, size, 0)
+	files := u.open(at, meter{r, func(n int64) error { u.packed += n; return l.ctx.Err() }}, size, 0)
+	for _, f := range files {
+		f.onDisk = onDisk
+	}
+	return files
 }
 
 func (u *unpacker) expanding(r io.Reader) io.Reader {
