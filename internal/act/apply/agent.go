@@ -59,10 +59,13 @@ func (f Fleet) ask(ctx context.Context, host string, r Request) *Outcome {
 	var output bytes.Buffer
 	err := f.SSH.Converse(ctx, host, fmt.Sprintf(installed, command), strings.NewReader(""), &output)
 	if _, machine, absent := strings.Cut(output.String(), absentMark); absent {
+		machine, _, _ = strings.Cut(machine, "\n")
 		err = f.sendCopy(ctx, host, strings.TrimSpace(machine), command, &output)
 	}
 	o := new(Outcome)
-	if _, answer, _ := bytes.Cut(output.Bytes(), []byte(remote.StartMark+"\n")); json.Unmarshal(answer, o) != nil || o.State == "" {
+	_, answer, _ := bytes.Cut(output.Bytes(), []byte(remote.StartMark+"\n"))
+	answer, _, _ = bytes.Cut(answer, []byte("\n")) // a logout message may follow
+	if json.Unmarshal(answer, o) != nil || o.State == "" {
 		if err == nil {
 			err = errors.New("its answer was not understood")
 		}

@@ -36,5 +36,5 @@ finish() {
 	pids=
 }
 
-echo @connected
+printf '\n@connected\n' # a login's greeting may lack its newline
 read -r _ || exit
