@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,9 +45,13 @@ var randomDesigns = rapid.Custom(func(t *rapid.T) randomDesign {
 })
 
 func (r randomDesign) text(system string) string {
+	adaptive := ""
+	if r.profile == design.SpectrumX {
+		adaptive = fmt.Sprintf(", adaptive_ports: '%s'", renderedPorts[system])
+	}
 	return fmt.Sprintf("version: 1\nprofile: %s\nmtu: %d\nqos: {roce: {dscp: %d, priority: %d}, cnp: {dscp: %d, priority: %d}%s}\n"+
-		"switches:\n- {names: leaf1, os: %s, ports: '%s'}\n",
-		r.profile, r.mtu, r.dscp[0], r.priority[0], r.dscp[1], r.priority[1], r.ecn, system, renderedPorts[system])
+		"switches:\n- {names: leaf1, os: %s, ports: '%s', mtu: %[2]d%[10]s}\n",
+		r.profile, r.mtu, r.dscp[0], r.priority[0], r.dscp[1], r.priority[1], r.ecn, system, renderedPorts[system], adaptive)
 }
 
 // obstacles returns a word of each reason why a system cannot express the design, as its page in the docs gives them.
@@ -161,6 +166,45 @@ func TestRenderedSwitchFailsAnotherDesign(t *testing.T) {
 		r.profile = design.Lossless
 		if code, report, notes := runRocectl(t, "check", "-d", saveDesign(t, r.text(system)), config); code != 1 || !strings.Contains(report, "pfc-off") {
 			t.Errorf("%s: check exits %d:\n%s%s", system, code, report, notes)
+		}
+	}
+}
+
+func TestRenderedSwitchKeepsItsMTUUnlessTheDesignStatesOne(t *testing.T) {
+	setsMTU := regexp.MustCompile(`(?m)^[^#!\n]*\bmtu\b.*$`)
+	for _, system := range design.Systems {
+		file := saveDesign(t, fmt.Sprintf("version: 1\nprofile: lossless\nmtu: 9000\nswitches: [{names: leaf1, os: %s, ports: '%s'}]", system, renderedPorts[system]))
+		code, config, notes := runRocectl(t, "render", "switch", "leaf1", "-d", file)
+		if code != 0 || !regexp.MustCompile(`(?m)^[#!] The ports keep their MTU, which must be 9000 or more`).MatchString(config) {
+			t.Errorf("%s: exit %d %s\n%s", system, code, notes, config)
+		}
+		for _, line := range setsMTU.FindAllString(config, -1) {
+			if system != "nxos" || line != "    mtu 9216" { // of a network-qos class, and the most that one takes
+				t.Errorf("%s: %s", system, line)
+			}
+		}
+	}
+}
+
+func TestAdaptiveRoutingGoesOnlyOnPortsThatSupportIt(t *testing.T) {
+	const layout = "hosts: [{names: gpu1, rails: mlx5_0}]\ncabling: {hosts_per_unit: 1, leaves: leaf1, spines: 'spine[1-2]'}\n"
+	setsPorts := regexp.MustCompile(`(?m)^(?:nv set interface (\S+) router adaptive-routing|  dlb-interface (\S+))`)
+	for _, c := range []struct{ name, group, rest, want string }{
+		{"split uplinks", "os: cumulus, ports: 'swp1s0,swp9s[0-1]'", layout, "swp9s0-1"},
+		{"an uplink that may be 800G", "os: cumulus, ports: 'swp1s0,swp9s0,swp10'", layout, ""},
+		{"no plan", "os: cumulus, ports: 'swp1s0,swp9s[0-1]'", "", ""},
+		{"stated", "os: cumulus, ports: 'swp[1-3]', adaptive_ports: 'swp[2-3]'", layout, "swp2-3"},
+		{"uplinks", "os: nxos, ports: 'Eth1/[1-3]'", layout, "Ethernet1/2,Ethernet1/3"},
+		{"no plan", "os: nxos, ports: 'Eth1/[1-3]'", "", ""},
+	} {
+		file := saveDesign(t, "version: 1\nprofile: spectrum-x\nswitches: [{names: 'leaf1,spine[1-2]', "+c.group+"}]\n"+c.rest)
+		code, config, notes := runRocectl(t, "render", "switch", "leaf1", "-d", file)
+		got := ""
+		if match := setsPorts.FindStringSubmatch(config); match != nil {
+			got = match[1] + match[2]
+		}
+		if code != 0 || got != c.want || strings.Contains(config, "Adaptive routing is left as it is") != (c.want == "") {
+			t.Errorf("%s: exit %d %s, ports %q, want %q\n%s", c.name, code, notes, got, c.want, config)
 		}
 	}
 }

@@ -30,7 +30,7 @@ type Design struct {
 type Settings struct {
 	Profile Profile  `json:"profile,omitempty" jsonschema:"enum=lossless,enum=lossy,enum=spectrum-x,enum=direct" jsonschema_description:"Gives the defaults of qos; without a profile there are none. direct means no switch and no QoS."`
 	QoS     *QoS     `json:"qos,omitempty" jsonschema_description:"How RoCE is marked, queued and slowed."`
-	MTU     roce.MTU `json:"mtu,omitempty" jsonschema:"minimum=352,maximum=65535" jsonschema_description:"The hosts' MTU in IP bytes. Switches must carry their packets."`
+	MTU     roce.MTU `json:"mtu,omitempty" jsonschema:"minimum=352,maximum=65535" jsonschema_description:"The hosts' MTU in IP bytes. In a group of switches it is that of their ports, and render sets a port's MTU only then."`
 }
 
 // Profile is a kind of fabric.
@@ -93,6 +93,8 @@ type SwitchGroup struct {
 	Settings
 	OS    string `json:"os,omitempty" jsonschema:"enum=cumulus,enum=sonic,enum=eos,enum=nxos,enum=junos,enum=onyx" jsonschema_description:"The switch system; collect and render need it."`
 	Ports List   `json:"ports,omitempty" jsonschema_description:"The ports that carry RoCE. The default comes from the cabling."`
+
+	AdaptivePorts List `json:"adaptive_ports,omitempty" jsonschema_description:"Those of the ports that take adaptive routing. By default render gives it to the planned links between switches, if all are sure to support it."`
 }
 
 // Systems lists the switch systems that a design may name.

@@ -27,7 +27,13 @@ type Expect struct {
 
 	OS    string // of a switch
 	Ports []string
+	// PortMTU is the MTU that the switch's own group states. MTU may be the cluster's, which is that of the hosts.
+	PortMTU       roce.MTU
+	AdaptivePorts []string
 }
+
+// RoutesAdaptively reports whether the design asks for adaptive routing.
+func (e *Expect) RoutesAdaptively() bool { return e.Adaptive != nil && *e.Adaptive }
 
 // DefaultECN is the marking curve that the profiles give.
 var DefaultECN = fabric.ECN{Min: fabric.ByteThreshold(150_000), Max: fabric.ByteThreshold(1_500_000), Probability: 100}

@@ -76,7 +76,23 @@ func (l loader) switchGroups() error {
 		if err != nil {
 			return err
 		}
-		e.OS, e.Ports = g.OS, g.Ports
+		e.OS, e.Ports, e.PortMTU, e.AdaptivePorts = g.OS, g.Ports, g.MTU, g.AdaptivePorts
+		if err := l.adaptivePorts(g, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l loader) adaptivePorts(g *SwitchGroup, e *Expect) error {
+	if len(g.AdaptivePorts) > 0 && !e.RoutesAdaptively() {
+		return l.file.Errorf(&g.AdaptivePorts, "adaptive_ports needs the spectrum-x profile, or `adaptive_routing: true` under qos")
+	}
+	for _, name := range g.AdaptivePorts {
+		listed := slices.ContainsFunc(g.Ports, func(port string) bool { return fabric.SamePortName(port, name) })
+		if len(g.Ports) > 0 && !listed {
+			return l.file.Errorf(&g.AdaptivePorts, "%s is in adaptive_ports, but not in ports", name)
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/roce"
@@ -14,12 +15,14 @@ import (
 type Intent struct {
 	Switch string
 	Ports  []string // that carry RoCE
-	MTU    roce.MTU // IP bytes that they must carry; 0 to leave it alone
+	MTU    roce.MTU // to set on them, in IP bytes; 0 to leave theirs alone
 
 	RoCE, CNP Class
 	Lossless  bool       // PFC on the RoCE priority, with its watchdog
 	ECN       fabric.ECN // on the RoCE queue
 	Adaptive  bool       // per-packet adaptive routing
+	// AdaptivePorts are those that get it, on a system that sets it port by port. With none it is left as it is.
+	AdaptivePorts []string
 }
 
 // Class is a code point and the priority that it must take.
@@ -44,7 +47,7 @@ var switchName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 
 // Check refuses an intent that is beyond a system's limits, or that would put CNPs in RoCE's queue.
 func (in Intent) Check(l Limits) error {
-	for _, port := range in.Ports {
+	for _, port := range slices.Concat(in.Ports, in.AdaptivePorts) {
 		if !l.IsPort(port) {
 			return fmt.Errorf("%q is not a port that %s takes here: write it as %s", port, l.System, l.PortExamples)
 		}

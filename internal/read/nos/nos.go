@@ -19,4 +19,9 @@ type System struct {
 	Render func(Intent) (string, error)
 	// ECN, if set, is the curve to render for a design that states none, in a unit that suits the system.
 	ECN fabric.ECN
+	// Comment begins a line of rendered config that the switch ignores.
+	Comment string
+	// Adapts reports whether a port's name shows that it can take adaptive routing, given that it is routed.
+	// It is nil if the system does not set that port by port.
+	Adapts func(port string) bool
 }

@@ -203,10 +203,14 @@ func (f *Fleet) configure() (err error) {
 		if s.system == cumulusLinux {
 			continue
 		}
-		s.config, err = s.system.Render(nos.Intent{
+		in := nos.Intent{
 			Switch: s.name, Ports: portNames(s.ports), MTU: switchMTU, RoCE: f.RoCE, CNP: cnpClass,
 			Lossless: true, ECN: s.system.ecn, Adaptive: f.Profile == design.SpectrumX,
-		})
+		}
+		if in.Adaptive {
+			in.AdaptivePorts = in.Ports
+		}
+		s.config, err = s.system.Render(in)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}

@@ -19,7 +19,7 @@ func Intents(adaptive bool, ports ...string) *rapid.Generator[nos.Intent] {
 		dscp := rapid.SliceOfNDistinct(rapid.IntRange(0, roce.DSCPs-1), 2, 2, rapid.ID).Draw(t, "dscp")
 		priority := rapid.SliceOfNDistinct(rapid.IntRange(0, roce.Priorities-1), 2, 2, rapid.ID).Draw(t, "priority")
 		low := roce.Bytes(rapid.IntRange(1000, 2_000_000).Draw(t, "min"))
-		return nos.Intent{
+		in := nos.Intent{
 			Switch:   "leaf-1",
 			Ports:    rapid.SliceOfNDistinct(rapid.SampledFrom(ports), 1, len(ports), rapid.ID).Draw(t, "ports"),
 			MTU:      roce.MTU(rapid.IntRange(1500, 9216).Draw(t, "mtu")),
@@ -32,6 +32,10 @@ func Intents(adaptive bool, ports ...string) *rapid.Generator[nos.Intent] {
 			},
 			Adaptive: adaptive && rapid.Bool().Draw(t, "adaptive"),
 		}
+		if in.Adaptive {
+			in.AdaptivePorts = in.Ports
+		}
+		return in
 	})
 }
 

@@ -25,7 +25,9 @@ var System = nos.System{
 		"nv show interface qos-roce-counters -o json",
 		"nv show system wjh packet-buffer",
 	},
-	Render: render,
+	Render:  render,
+	Comment: "#",
+	Adapts:  isSplit,
 }
 
 func read(b *block.Block) bool {

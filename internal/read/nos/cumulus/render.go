@@ -32,6 +32,10 @@ var limits = nos.Limits{
 	MinMTU: minMTU, MaxMTU: maxMTU, BytesOnly: true,
 }
 
+// isSplit reports whether a port is part of a cage, as swp1s0 is. A whole one may run at 800G, where Spectrum-4
+// has no adaptive routing (the Cumulus Linux guide, on ECMP).
+var isSplit = regexp.MustCompile(`^swp\d+s\d+$`).MatchString
+
 type script struct{ strings.Builder }
 
 func (s *script) nv(format string, args ...any) { fmt.Fprintf(s, "nv "+format+"\n", args...) }
@@ -111,9 +115,8 @@ func (s *script) ports(in nos.Intent) {
 	} else {
 		s.nv("unset interface %s qos pfc-watchdog", list)
 	}
-	if in.Adaptive {
-		s.WriteString("# Adaptive routing needs Spectrum-4 and routed ports in the default VRF. Leave 800G links out of this list.\n")
-		s.nv("set interface %s router adaptive-routing state enabled", list)
+	if len(in.AdaptivePorts) > 0 {
+		s.nv("set interface %s router adaptive-routing state enabled", fold(in.AdaptivePorts))
 		s.nv("set router adaptive-routing state enabled")
 	}
 }

@@ -21,8 +21,9 @@ var System = nos.System{
 		"show interfaces | json",
 		"show lldp neighbors detail | json",
 	},
-	Render: render,
-	ECN:    stanza.ECN,
+	Render:  render,
+	Comment: "!",
+	ECN:     stanza.ECN,
 }
 
 // read also takes port settings that could be NX-OS's, without naming the system or assuming its defaults.

@@ -18,7 +18,8 @@ var System = nos.System{
 		"show configuration | no-more",
 		"show lldp neighbors detail | display json | no-more",
 	},
-	Render: render,
+	Render:  render,
+	Comment: "#",
 	// The curve of Juniper's validated design for GPU fabrics.
 	ECN: fabric.ECN{Min: fabric.Threshold{Amount: 55, Unit: fabric.InPercent}, Max: fabric.Threshold{Amount: 90, Unit: fabric.InPercent}, Probability: 100},
 }

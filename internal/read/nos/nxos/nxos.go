@@ -19,8 +19,10 @@ var System = nos.System{
 		"show interface | json",
 		"show lldp neighbors detail | json",
 	},
-	Render: render,
-	ECN:    stanza.ECN,
+	Render:  render,
+	Comment: "!",
+	Adapts:  hasSlot,
+	ECN:     stanza.ECN,
 }
 
 func read(b *block.Block) bool {

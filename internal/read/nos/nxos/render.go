@@ -51,10 +51,10 @@ func render(in nos.Intent) (string, error) {
 	writeNetwork(&out, in)
 	writeQueuing(&out, group(in.RoCE.Priority), curve)
 	out.WriteString("system qos\n  service-policy type network-qos ROCE_NETWORK\n  service-policy type queuing output ROCE_QUEUES\n")
-	if in.Adaptive {
+	if len(in.AdaptivePorts) > 0 {
 		out.WriteString("! Load balancing starts after a save and a reload, on NX-OS 10.5(1)F or later.\n" +
 			"! Per-packet mode also needs a mac-address here that is the same on every switch.\n")
-		fmt.Fprintf(&out, "hardware profile dlb\n  dlb-interface %s\n  mode per-packet\n", strings.Join(ports, ","))
+		fmt.Fprintf(&out, "hardware profile dlb\n  dlb-interface %s\n  mode per-packet\n", strings.Join(stanza.FullNames(in.AdaptivePorts), ","))
 	}
 	for _, name := range ports {
 		writePort(&out, in, name)

@@ -24,7 +24,8 @@ var System = nos.System{
 		`cli "enable" "show running-config"`,
 		`cli "enable" "show dcb priority-flow-control | json-print"`,
 	},
-	Render: render,
+	Render:  render,
+	Comment: "#",
 }
 
 var trustModes = map[string]fabric.Trust{"l2": fabric.TrustPCP, "l3": fabric.TrustDSCP, "both": fabric.TrustBoth, "port": fabric.TrustPort}

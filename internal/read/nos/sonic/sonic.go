@@ -30,7 +30,8 @@ var System = nos.System{
 		"show queue wredcounters",
 		"show priority-group drop counters",
 	},
-	Render: render,
+	Render:  render,
+	Comment: "#",
 }
 
 // frontPort matches the ports that take a cable, and so not a chassis's own, such as Ethernet-BP0.
