@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"rocectl/internal/base/hostlist"
-	"rocectl/internal/base/shell"
 	"rocectl/internal/model/fabric"
 )
 
@@ -103,15 +102,6 @@ func deviceSteps(d *fabric.Device, changes []fabric.Change) []Step {
 		steps = append(steps, Step{"restart the job with " + describe(variables), Script(variables, DCB), None})
 	}
 	return steps
-}
-
-func switchStep(d *fabric.Device, changes []fabric.Change) Step {
-	var ports []string
-	for _, c := range changes {
-		ports = append(ports, c.Place.Port)
-	}
-	text := fmt.Sprintf("set %s for %s with the staged config that this prints (rocectl init writes a design file)", describe(changes), hostlist.Fold(ports))
-	return Step{text, "rocectl render switch " + shell.Quote(d.Name) + " -d fabric.yaml", disruption(changes)}
 }
 
 // toolFor takes mlnx_qos where the evidence shows the vendor's driver stack, which ships it.

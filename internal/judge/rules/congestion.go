@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/intent/design"
 	"rocectl/internal/judge/fix"
@@ -78,7 +80,7 @@ var arMismatch = &Rule{
 	Topic: "adaptive routing", Clear: "switches and NICs agree on adaptive routing",
 	Doc: `A switch that routes each packet apart delivers them out of order. A NIC that is not set up for that takes every gap for a loss, and sends again.
 A NIC must have it on if its switch sprays, or if the design or its peers have it. A switch's uplinks must have it if the design or like ports do; where they are not known, some port must if the design says so.
-Spectrum-4 does not support it on 800G links or bonds, which are spared. Flowlet balancing keeps order, and needs nothing of the NIC.`,
+Spectrum-4 does not support it on 800G links, bonds or bridged ports. Those are spared, as are ports that the design's adaptive_ports leaves out. Flowlet balancing keeps order, and needs nothing of the NIC.`,
 	Signature: Loss, Explains: ofCongestion,
 	Over: everyWire,
 	Check: func(p *Pass) {
@@ -102,7 +104,7 @@ Spectrum-4 does not support it on 800G links or bonds, which are spared. Flowlet
 func (p *Pass) switchSprays(port *fabric.Port) {
 	want, facing := baseline.AdaptiveRouting.Want(p.Baseline, port), p.Topo.Facing(port)
 	switch {
-	case !want.Value || facing == topo.Down || !canSpray(port):
+	case !want.Value || facing == topo.Down || !canSpray(port) || !p.meantToSpray(port):
 		p.excuse(port)
 		return
 	case !want.Firm():
@@ -136,5 +138,12 @@ func (p *Pass) nicReorders(port *fabric.Port, sprays *fabric.Origin) {
 
 func canSpray(port *fabric.Port) bool {
 	asic := port.Device.ASIC
-	return !port.Wire.Master.Has() && (port.Speed().Value < 800*roce.Gbps || asic.Has() && asic.Value != "spectrum-4")
+	bridged := port.Wire.Routed.Has() && !port.Wire.Routed.Value
+	speedFits := port.Speed().Value < 800*roce.Gbps || (asic.Has() && asic.Value != "spectrum-4")
+	return !port.Wire.Master.Has() && !bridged && speedFits
+}
+
+func (p *Pass) meantToSpray(port *fabric.Port) bool {
+	listed := p.Expect(port.Device).AdaptivePorts
+	return len(listed) == 0 || slices.ContainsFunc(listed, port.Is)
 }
