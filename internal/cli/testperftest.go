@@ -61,6 +61,9 @@ func (f *perftestFlags) survey(cmd *cobra.Command, t *traffic.Perftest) (b *base
 	if f.before, err = f.live.gather(cmd, f.stated, 0); err != nil {
 		return nil, err
 	}
+	if f.selection.GPU {
+		f.selection.GPUHosts = t.AskGPUHosts(cmd.Context(), f.selection.Hosts)
+	}
 	return baseline.New(fabric.Resolve(f.before), f.stated), nil
 }
 

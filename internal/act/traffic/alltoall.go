@@ -31,6 +31,8 @@ type Trial struct {
 	Best float64
 	// Slow says that it failed, or fell short of Best.
 	Slow bool
+	// OverRDMA says that the RDMA counters of its hosts were seen to rise.
+	OverRDMA bool
 }
 
 // Plan checks that the runs can be made and judged. It sends nothing.
@@ -87,15 +89,16 @@ func (t *AllToAll) Run(ctx context.Context, progress func(string)) (trials []*Tr
 	search := Bisection{Slow: t.slow}
 	search.Measure = func(hosts []string) (float64, error) {
 		progress(fmt.Sprintf("run %d: %s", len(trials)+1, hostlist.Fold(hosts)))
-		run, err := t.run(ctx, hosts)
+		trial, err := t.run(ctx, hosts)
 		if err != nil {
 			return 0, err
 		}
-		saved := t.baseline(len(hosts))
-		if trials = append(trials, &Trial{Run: run, Baseline: saved}); saved != nil {
-			search.Expect(len(hosts), BusGBps(saved))
+		trial.Baseline = t.baseline(len(hosts))
+		trials = append(trials, trial)
+		if trial.Baseline != nil {
+			search.Expect(len(hosts), BusGBps(trial.Baseline))
 		}
-		return BusGBps(run), nil
+		return BusGBps(trial.Run), nil
 	}
 	if t.Bisect {
 		culprits, err = search.Find(t.Hosts)

@@ -66,7 +66,7 @@ func (c *Collective) Validate() error {
 }
 
 // JobEnv returns the variables that a job would have: the NCCL ones of environ, and the ToS if the design leaves that to jobs.
-// Where hosts are to set it, setting it here would hide a host that does not.
+// Where hosts are to set it, setting it here would hide a host that does not. NVLink between hosts is turned off.
 func JobEnv(e *design.Expect, environ []string) (env []string) {
 	if e != nil && e.MarkedBy == design.ByJob && e.RoCE.DSCP != nil {
 		env = append(env, fmt.Sprint("NCCL_IB_TC=", e.RoCE.DSCP.ToS()))
@@ -76,7 +76,8 @@ func JobEnv(e *design.Expect, environ []string) (env []string) {
 			env = append(env, variable)
 		}
 	}
-	return env
+	// Within one NVLink clique, as in an NVL72 rack, NCCL would leave the NICs idle (transport/p2p.cc).
+	return append(env, "NCCL_MNNVL_ENABLE=0")
 }
 
 // sizes returns the message sizes of a run.
@@ -88,7 +89,7 @@ func (c *Collective) sizes() (sizes []roce.Bytes) {
 }
 
 // words returns the command for some hosts. Each rank has a limit of its own, which holds even if the launcher is killed.
-func (c *Collective) words(hosts, options, env []string) []string {
+func (c *Collective) words(hosts, options, wrapper, env []string) []string {
 	ranks, words := len(hosts)*c.GPUs, []string{string(c.Launcher)}
 	if c.Launcher == Srun {
 		words = append(words, "--job-name=rocectl-test", "--nodelist="+hostlist.Fold(hosts), fmt.Sprint("--nodes=", len(hosts)),
@@ -101,7 +102,7 @@ func (c *Collective) words(hosts, options, env []string) []string {
 			words = append(words, "-x", "LD_LIBRARY_PATH")
 		}
 	}
-	return slices.Concat(words, options, []string{"timeout", "-k", "5", strconv.Itoa(seconds(c.Limit)), "env"}, env,
+	return slices.Concat(words, options, wrapper, []string{"timeout", "-k", "5", strconv.Itoa(seconds(c.Limit)), "env"}, env,
 		[]string{c.Program, "-b", fmt.Sprint(int64(c.MinSize)), "-e", fmt.Sprint(int64(c.MaxSize)), "-f", "2", "-g", "1"})
 }
 
@@ -120,7 +121,7 @@ func (c *Collective) shown(hosts []string) []string {
 		}
 		env = append(env, name+"="+fabric.HideSecret(value))
 	}
-	return c.words(hosts, options, env)
+	return c.words(hosts, options, nil, env)
 }
 
 // cappedText keeps the first maxOutput bytes written to it.
@@ -131,11 +132,11 @@ func (c *cappedText) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// run runs the collective once. One that hangs or fails has a Failure; an error means that it did not start.
-func (c *Collective) run(ctx context.Context, hosts []string) (*fabric.Benchmark, error) {
+// run runs the collective once. One that hangs or fails has a Failure; an error means that it did not start, or did not use RDMA.
+func (c *Collective) run(ctx context.Context, hosts []string) (*Trial, error) {
 	limited, cancel := context.WithTimeout(ctx, c.Limit+connectLimit)
 	defer cancel()
-	words, printed := c.words(hosts, c.Options, c.Env), new(cappedText)
+	words, printed := c.words(hosts, c.Options, metered("/sys"), c.Env), new(cappedText)
 	cmd := exec.CommandContext(limited, words[0], words[1:]...)
 	// Both launchers end their ranks on SIGTERM, and neither can if it is killed.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -146,7 +147,8 @@ func (c *Collective) run(ctx context.Context, hosts []string) (*fabric.Benchmark
 	} else if cmd.ProcessState == nil {
 		return nil, err
 	}
-	out := output{string(printed.text), cmd.ProcessState.ExitCode()}
+	text, sent := readMeters(string(printed.text), len(hosts))
+	out := output{text, cmd.ProcessState.ExitCode()}
 	if out.status != 0 && time.Since(began) >= c.Limit {
 		out.status = timedOut
 	}
@@ -166,7 +168,12 @@ func (c *Collective) run(ctx context.Context, hosts []string) (*fabric.Benchmark
 			run.Failure.Kind = fabric.FailedTimeout
 		}
 	}
-	return run, nil
+	// nccl-tests repeats each size some forty times, so any collective puts more than its largest message on the wire.
+	crossed := sent.bytes >= slices.Max(c.sizes())
+	if run.Failure == nil && sent.whole && !crossed {
+		return nil, fmt.Errorf("%s did not test the fabric: its hosts sent only %s over RDMA. It ran over NVLink or TCP; run the plan's command with NCCL_DEBUG=INFO to see which", name, sent.bytes)
+	}
+	return &Trial{Run: run, OverRDMA: crossed}, nil
 }
 
 // BusGBps returns a run's bus bandwidth, the mean over its sizes: 0 if it failed or gave wrong values.

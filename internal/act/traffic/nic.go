@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -21,7 +20,7 @@ type NIC struct {
 	LeafPort string
 	GID      fabric.GID
 	ToS      *roce.ToS // nil if nothing says what it should be
-	GPU      string    // the perftest option that selects its nearest GPU, or "" for host memory
+	GPU      []string  // the perftest options that select its GPU's memory; none for host memory
 }
 
 func (n *NIC) String() string { return n.Host + ":" + n.Port.Name }
@@ -32,6 +31,8 @@ type Selection struct {
 	Ports []string  // by any name that a port has; none means all that carry RoCE
 	ToS   *roce.ToS // in place of the design's or the fleet's
 	GPU   bool      // send from and to GPU memory
+	// GPUHosts has, with GPU, the answer of each of Hosts.
+	GPUHosts map[string]GPUHost
 }
 
 // nics returns the NICs that can be tested, and a Missing problem for each host or port that cannot.
@@ -89,9 +90,11 @@ func (s Selection) nic(b *baseline.Baseline, login string, p *fabric.Port) (*NIC
 		nic.Leaf, nic.LeafPort = far.Place.Device, far.Place.Port
 	}
 	if s.GPU {
-		if nic.GPU = nearestGPU(p); nic.GPU == "" {
-			return nil, errors.New("nvidia-smi shows no GPU whose distance from it is known")
+		options, err := s.GPUHosts[login].memoryOptions(p)
+		if err != nil {
+			return nil, err
 		}
+		nic.GPU = options
 	}
 	return nic, nil
 }
@@ -114,42 +117,4 @@ func numberRails(nics []*NIC) {
 		}
 		position[n.Host]++
 	}
-}
-
-// nearestGPU returns the perftest option for the GPU that is the fewest PCIe hops from a port, or "".
-func nearestGPU(p *fabric.Port) (option string) {
-	gpus, nearest := p.Device.GPUs, 0
-	for _, name := range gpus.Names() {
-		gpu := gpus[name]
-		nearness := 1 + slices.Index([]string{"SYS", "NODE", "PHB", "PXB", "PIX"}, gpu.Distance[p.HCAName()].Value)
-		if nearness = cmp.Or(nearness, sharedBridges(p.Device, p.PCI().Value, gpu.PCI.Value)); len(gpus) == 1 {
-			nearness = 1
-		}
-		if nearness <= nearest {
-			continue
-		}
-		// CUDA may number GPUs in another order than nvidia-smi, so the address is safer.
-		if nearest, option = nearness, "--use_cuda="+name; gpu.PCI.Has() {
-			option = "--use_cuda_bus_id=" + string(gpu.PCI.Value)
-		}
-	}
-	return option
-}
-
-func sharedBridges(d *fabric.Device, a, b fabric.PCIAddress) (shared int) {
-	above := func(address fabric.PCIAddress) (bridges []fabric.PCIAddress) {
-		for {
-			if address = d.PCI.Find(string(address)).Parent.Value; address == "" || slices.Contains(bridges, address) {
-				return bridges
-			}
-			bridges = append(bridges, address)
-		}
-	}
-	aboveB := above(b)
-	for _, bridge := range above(a) {
-		if slices.Contains(aboveB, bridge) {
-			shared++
-		}
-	}
-	return shared
 }

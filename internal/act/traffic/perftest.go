@@ -74,7 +74,7 @@ func (t *Perftest) bandwidth() load {
 
 // latency reads from GPU memory, as perftest cannot poll it for writes.
 func (t *Perftest) latency(p Pair) load {
-	if p.From.GPU != "" {
+	if len(p.From.GPU) > 0 {
 		return load{"ib_read_lat", []string{"-n", "200"}, t.Grace}
 	}
 	return load{"ib_write_lat", []string{"-n", "200"}, t.Grace}
@@ -95,10 +95,7 @@ func (t *Perftest) commands(p Pair, l load, port int) (server, client program) {
 		if n.ToS != nil {
 			words = append(words, fmt.Sprint("--tclass=", *n.ToS))
 		}
-		if n.GPU != "" {
-			words = append(words, n.GPU)
-		}
-		return append(words, l.options...)
+		return slices.Concat(words, n.GPU, l.options)
 	}
 	meet := p.To.GID.Addr.String()
 	if t.ByName || !p.To.GID.Addr.Is4() { // older releases meet over IPv4 only

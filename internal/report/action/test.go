@@ -101,6 +101,9 @@ func (d *Test) SetTrials(t *traffic.AllToAll, trials []*traffic.Trial, complete 
 	if len(d.Runs) > 1 && !slices.ContainsFunc(d.Runs, func(run Trial) bool { return run.Baseline > 0 }) {
 		d.NotProven = []string{"that the hosts are not all slow alike: that takes a --baseline of the same size"}
 	}
+	if slices.ContainsFunc(trials, func(trial *traffic.Trial) bool { return trial.Run.Failure == nil && !trial.OverRDMA }) {
+		d.NotProven = append(d.NotProven, "that the traffic went over RDMA: the hosts gave no count of RDMA bytes")
+	}
 }
 
 // Print implements report.Document.

@@ -85,7 +85,7 @@ func PlanPairs(t *traffic.Pairs, problems []*fabric.Problem) *Test {
 	} else {
 		unproven = append(unproven, "that the spines work: no pair is known to cross them")
 	}
-	if t.NICs[0].GPU == "" {
+	if len(t.NICs[0].GPU) == 0 {
 		unproven = append(unproven, "that GPUDirect works: add --gpu-memory")
 	}
 	return &Test{Plan: plan, NotProven: unproven}
