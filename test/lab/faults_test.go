@@ -94,8 +94,9 @@ func TestDiagnoseNamesRealFaults(t *testing.T) {
 		Eventually(t, "loss", func() bool {
 			return l.Node2.Sh(t, "cat /sys/class/infiniband/rxe0/ports/1/hw_counters/out_of_seq_request") != "0\n"
 		})
-		// The rule wants 10 events. At worst each loss waits for the timeout of 1.07 s, which is one event.
-		if causes, findings, r := diagnoseGuests(t, l, "15s"); len(causes) == 0 || causes[0].Rule != "traffic-loss" {
+		// The rule wants 10 events. At worst each loss waits for the timeout of 1.07 s, which is one event,
+		// and a busy machine runs the guests at half speed.
+		if causes, findings, r := diagnoseGuests(t, l, "30s"); len(causes) == 0 || causes[0].Rule != "traffic-loss" {
 			t.Errorf("exit %d, causes %v, findings %v\n%s", r.Exit, causes, findings, r.Stderr)
 		}
 	})

@@ -1,13 +1,12 @@
 package probe
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"unsafe"
 
-	"github.com/safchain/ethtool"
 	"golang.org/x/sys/unix"
 
 	"rocectl/internal/model/fabric"
@@ -17,13 +16,62 @@ import (
 var ringCounter = regexp.MustCompile(`^(` + RingCounter + `)`)
 
 func (t *task) linkCounters(netdev string) {
-	values, err := ethtool.Stats(netdev)
+	values, err := statistics(netdev)
 	t.failed("the statistics of "+netdev, err)
-	maps.DeleteFunc(values, func(name string, _ uint64) bool { return ringCounter.MatchString(name) })
 	t.sample("ethtool -S "+netdev, values, func(d *fabric.Device) *fabric.List[fabric.Sample] { return &d.Interfaces.At(netdev).Samples })
 }
 
-// The structures and numbers of linux/ethtool.h. The ethtool package has no FEC or tunables.
+// statistics asks the kernel itself, as the libraries refuse over 32,768 counters. OFED has about 317 for each channel.
+func statistics(netdev string) (map[string]uint64, error) {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(socket)
+	return readStatistics(func(request []byte) error { return ethtoolRequest(socket, netdev, unsafe.Pointer(&request[0])) })
+}
+
+var errStatisticsChanged = errors.New("their number changed while they were read")
+
+// readStatistics gives the counters, but for those of the rings. Older kernels write as many as there are by then,
+// whatever the request says, so the buffers have room for the channels to be doubled meanwhile.
+func readStatistics(ask func(request []byte) error) (map[string]uint64, error) {
+	const statisticsSet, nameLength, namesStart, valuesStart, spare = 1, 32, 12, 8, 1 << 12
+	order := binary.NativeEndian
+	sizes := make([]byte, 24) // struct ethtool_sset_info, with one length
+	order.PutUint32(sizes, unix.ETHTOOL_GSSET_INFO)
+	order.PutUint64(sizes[8:], 1<<statisticsSet)
+	if err := ask(sizes); err != nil {
+		return nil, err
+	}
+	count := int(order.Uint32(sizes[16:]))
+	if count == 0 {
+		return nil, nil
+	}
+	room := 2*count + spare
+	names, numbers := make([]byte, namesStart+room*nameLength), make([]byte, valuesStart+room*8)
+	order.PutUint32(names, unix.ETHTOOL_GSTRINGS)
+	order.PutUint32(names[4:], statisticsSet)
+	order.PutUint32(names[8:], uint32(count))
+	order.PutUint32(numbers, unix.ETHTOOL_GSTATS)
+	order.PutUint32(numbers[4:], uint32(count))
+	if err := errors.Join(ask(names), ask(numbers)); err != nil {
+		return nil, err
+	}
+	if int(order.Uint32(names[8:])) != count || int(order.Uint32(numbers[4:])) != count {
+		return nil, errStatisticsChanged
+	}
+	values := map[string]uint64{}
+	for i := range count {
+		name := unix.ByteSliceToString(names[namesStart+i*nameLength:][:nameLength])
+		if name != "" && !ringCounter.MatchString(name) {
+			values[name] = order.Uint64(numbers[valuesStart+i*8:])
+		}
+	}
+	return values, nil
+}
+
+// The structures and numbers of linux/ethtool.h.
 type (
 	pauseParam struct{ command, negotiate, rx, tx uint32 }
 	fecParam   struct{ command, active, allowed, _ uint32 }

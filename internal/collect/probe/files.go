@@ -14,6 +14,7 @@ import (
 const (
 	rdmaClass    = "/sys/class/infiniband/"
 	netClass     = "/sys/class/net/"
+	pciDevices   = "/sys/bus/pci/devices/"
 	hostnameFile = "/proc/sys/kernel/hostname"
 
 	maxFile = 8 << 20 // bytes; a process's environment and memory map are the longest

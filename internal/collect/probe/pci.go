@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rocectl/internal/model/fabric"
@@ -51,6 +52,26 @@ func (t *task) function(folder string) (own fabric.PCIAddress) {
 		}
 	}
 	return own
+}
+
+// hiddenFunctions notes the NICs that have a driver, and neither a netdev nor an RDMA device in this namespace.
+func (t *task) hiddenFunctions() {
+	for _, address := range listFolder(t.Root + pciDevices) {
+		folder := pciDevices + address + "/"
+		driver, _ := os.Readlink(t.Root + folder + "driver")
+		if !slices.Contains(fabric.HoldingDrivers, path.Base(driver)) {
+			continue
+		}
+		class, _ := readText(t.Root + folder + "class")
+		inSight := len(listFolder(t.Root+folder+"net"))+len(listFolder(t.Root+folder+"infiniband")) > 0
+		if strings.HasPrefix(class, "0x02") && !inSight {
+			t.link(folder + "driver")
+			t.absent(folder + "net/*")
+			if t.link(folder+"physfn") == "" {
+				t.absent(folder + "physfn")
+			}
+		}
+	}
 }
 
 func (t *task) acs(bridge fabric.PCIAddress, file string) {

@@ -15,6 +15,7 @@ import (
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/roce"
 	"rocectl/internal/read/block"
+	"rocectl/internal/read/hosttool"
 	"rocectl/internal/read/joblog"
 )
 
@@ -34,20 +35,32 @@ func (t *task) processes() {
 }
 
 func (t *task) congestionDaemon(pids []string) {
+	var daemons []string // their command lines
+	var first *fabric.Origin
 	whole := false
 	for _, pid := range pids {
-		file := "/proc/" + pid + "/comm"
-		switch name, _ := readText(t.Root + file); name {
+		folder := "/proc/" + pid + "/"
+		switch name, _ := readText(t.Root + folder + "comm"); name {
 		case ccDaemon:
-			t.keep(func(s *sheet) { s.device.CCDaemon.Set(true, t.origin(file, name)) })
-			return
+			words, _ := readText(t.Root + folder + "cmdline")
+			daemons = append(daemons, strings.ReplaceAll(words, "\x00", " "))
+			first = cmp.Or(first, t.origin(folder+"comm", name))
 		case "kthreadd": // a container, or hidepid, would hide it as it would the daemon
 			whole = true
 		}
 	}
-	if whole {
-		t.keep(func(s *sheet) { s.device.CCDaemon.Set(false, t.origin("/proc", "no process is "+ccDaemon)) })
-	}
+	devices, named := hosttool.DaemonDevices(daemons)
+	t.keep(func(s *sheet) {
+		switch {
+		case first != nil:
+			s.device.CCDaemon.Set(true, first)
+		case whole:
+			s.device.CCDaemon.Set(false, t.origin("/proc", "no process is "+ccDaemon))
+		}
+		if whole && named {
+			s.device.CCDevices.Set(devices, first)
+		}
+	})
 }
 
 // member is a process of a job. Its environment stays in memory, as it may hold secrets.
@@ -140,6 +153,7 @@ func (t *task) member(pid string) (*member, error) {
 func (t *task) process(m member) *fabric.Process {
 	p, folder := new(fabric.Process), "/proc/"+m.pid+"/"
 	p.EnvListed.Set(true, t.origin(folder+"environ", ""))
+	p.EnvAtStart = p.EnvListed
 	// NCCL takes a variable from the environment, else the user's file, else that of the process's own /etc.
 	for _, file := range []string{"/etc/nccl.conf", cmp.Or(m.env["NCCL_CONF_FILE"], m.env["HOME"]+"/.nccl.conf")} {
 		if conf := t.ncclConf(folder + "root" + file); conf != nil {

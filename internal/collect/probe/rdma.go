@@ -1,6 +1,9 @@
 package probe
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,14 +17,16 @@ import (
 func (t *task) hca(name string) {
 	folder := rdmaClass + name + "/"
 	t.setting(func(s *sheet) { s.device.HCAs.At(name) })
-	if !t.wanted(name) {
+	if !t.wanted(name) && t.anyWanted() {
 		return
 	}
 	t.files(folder, "fw_ver", "board_id", "node_guid", "hca_type")
 	t.function(folder)
 	var netdevs []string
 	for _, number := range listFolder(t.Root + folder + "ports") {
-		netdevs = append(netdevs, t.port(name, number)...)
+		if !t.isRepresentor(folder, number) {
+			netdevs = append(netdevs, t.port(name, number)...)
+		}
 	}
 	if len(netdevs) > 0 { // a virtual function's QoS and counters are its physical function's
 		netdevs = append(netdevs, t.uplinks(folder+"device/physfn/")...)
@@ -33,6 +38,16 @@ func (t *task) hca(name string) {
 		t.queuePairs(name)
 	}
 }
+
+// isRepresentor reports whether a port stands for a vport of the e-switch. Only those have no GID table.
+func (t *task) isRepresentor(device, number string) bool {
+	_, err := os.Lstat(t.Root + device + "ports/" + number + "/gids/0")
+	return number != "1" && errors.Is(err, fs.ErrNotExist)
+}
+
+// anyWanted reports whether Devices names any device at all. If it does not, every device is read, as only their
+// other names show that those are absent.
+func (t *task) anyWanted() bool { return slices.ContainsFunc(listFolder(t.Root+rdmaClass), t.wanted) }
 
 // port returns the netdevs of an Ethernet port.
 func (t *task) port(hca, number string) (netdevs []string) {
@@ -156,6 +171,9 @@ func (t *task) wanted(hca string) bool {
 		return true
 	}
 	device := rdmaClass + hca + "/"
+	if slices.ContainsFunc(listFolder(t.Root+device+"device/physfn/infiniband"), func(pf string) bool { return pf != hca && t.wanted(pf) }) {
+		return true // a rail's virtual functions may carry its GIDs and its traffic class
+	}
 	target, _ := filepath.EvalSymlinks(t.Root + device + "device")
 	var own []string
 	for _, number := range listFolder(t.Root + device + "ports") {

@@ -40,6 +40,10 @@ func (t *task) system() {
 	} else {
 		t.failed(rdmaClass, err)
 	}
+	t.hiddenFunctions()
+	for _, verbs := range listFolder(t.Root + kernelfs.VerbsClass) {
+		t.file(kernelfs.VerbsClass + verbs + "/ibdev")
+	}
 	t.file("/proc/sys/kernel/osrelease")
 	t.files("/proc/sys/net/ipv4/conf/all/", kernelfs.Sysctls...)
 	if _, err := os.Stat(t.Root + "/sys/module"); err == nil {

@@ -54,6 +54,9 @@ wanted() {
 	for name in $devices; do
 		case $name in "$1" | "$1"[/:]*) return 0 ;; esac
 	done
+	for pf in "$rdma/$1"/device/physfn/infiniband/*; do
+		[ ! -e "$pf" ] || ! wanted "${pf##*/}" || return 0
+	done
 	own=$(for link in $(own_netdevs "$1"); do stack "$link"; done)
 	address=$(readlink -f "$rdma/$1/device")
 	for name in $devices; do
@@ -83,6 +86,25 @@ pci_path() {
 			tool "lspci -vv -s $address | grep -E '^[0-9a-f]|Capabilities.*(Port|denied)|ACSCtl'"
 		fi
 	done
+}
+
+# hidden_functions shows the NICs that have a driver, and no device in this namespace.
+hidden_functions() {
+	for folder in $(grep -ls '^0x02' "$pci"/*/class); do
+		folder=${folder%/*}
+		[ -e "$folder/driver" ] && [ -z "$(ls -d "$folder"/net/* "$folder"/infiniband/* "$folder"/virtio* 2>/dev/null)" ] || continue
+		run "readlink $folder/driver"
+		run "ls -d $folder/net/*"
+		run "ls -ld $folder/physfn"
+	done
+}
+
+# Only the other names of all devices show that none is one of those asked for.
+any_wanted() {
+	for folder in "$rdma"/*; do
+		! wanted "${folder##*/}" || return 0
+	done
+	return 1
 }
 
 netdev_settings() {
@@ -126,6 +148,7 @@ hca() {
 		pci_path "$rdma/$1"
 	fi
 	for port in "$rdma/$1"/ports/[0-9]*; do
+		[ "${port##*/}" = 1 ] || [ -e "$port/gids/0" ] || continue # a representor
 		ports="$ports $port"
 		[ -z "$settings" ] || files "$port" link_layer state phys_state rate 'gids/*' 'gid_attrs/types/*' 'gid_attrs/ndevs/*'
 		! grep -qs InfiniBand "$port/link_layer" || continue
@@ -202,16 +225,19 @@ main() {
 	run 'date +%s.%N'
 	run 'ls /proc/sys/net/core/netdev_max_backlog' # only a host has it, no pod
 	[ -z "$settings" ] || run "ls $rdma"
+	any_wanted || devices=
 	for folder in "$rdma"/*; do
 		set -- "${folder##*/}"
 		if plain "$1" && wanted "$1"; then hca "$1"; fi
 	done
 	if [ -n "$settings" ]; then
 		files /proc/sys kernel/osrelease net/ipv4/conf/all/arp_announce net/ipv4/conf/all/arp_filter net/ipv4/conf/all/arp_ignore net/ipv4/conf/all/rp_filter
+		hidden_functions
+		files /sys/class/infiniband_verbs 'uverbs*/ibdev'
 		tool 'ip rule'
 		run 'cat /sys/module/nvidia_peermem/version'
 		files /sys/kernel/mm/memory_peers 'nv_mem*/version'
-		if has pgrep && grep -qs kthreadd /proc/2/comm; then run 'pgrep -x doca_spcx_cc'; fi
+		if has pgrep && grep -qs kthreadd /proc/2/comm; then run 'pgrep -ax doca_spcx_cc'; fi
 		processes
 		[ ! -f /etc/nccl.conf ] || nccl_conf /etc/nccl.conf /etc/nccl.conf
 	fi

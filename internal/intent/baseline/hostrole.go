@@ -34,6 +34,10 @@ func (b *Baseline) assignHostRoles(d *fabric.Device) {
 // standing decides a port's role: by the design, else by the job, else by the ports beside it.
 func (h *host) standing(port *fabric.Port) Standing {
 	switch {
+	case port.IsHeld() && (!h.hasRails() || h.Rail(port) >= 0):
+		return Held.Because("it is up, and its netdev is in another namespace").guessed()
+	case h.isSpareVF(port):
+		return Unused.Because("it is a virtual function with no address")
 	case h.hasRails() && h.Rail(port) >= 0:
 		return Rail.Because("the design names it").named()
 	case h.hasRails() && !h.mayBeRail(port):
@@ -52,6 +56,15 @@ func (h *host) standing(port *fabric.Port) Standing {
 		return Unknown.Because("nothing tells whether it is one of the design's rails")
 	}
 	return inferred
+}
+
+// isSpareVF reports whether a port is one of the virtual functions that wait on a host for a pod to take them.
+func (h *host) isSpareVF(port *fabric.Port) bool {
+	if !port.IsVF() || h.device.Kind == fabric.Pod || h.channels[port] || h.jobLists(port) {
+		return false
+	}
+	namedItself := slices.ContainsFunc(h.Expect(h.device).Rails, func(name string) bool { return port.Is(name) && name != port.WireName })
+	return !namedItself && isOff(Addressed.Read(h.Baseline, port))
 }
 
 // hasRails reports whether the design's rails apply. They are names on a node, which a pod's ports do not have.

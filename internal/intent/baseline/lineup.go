@@ -130,7 +130,7 @@ func (l *lineup) shortfallOf(b *Baseline, port *fabric.Port) (shortfall, bool) {
 		return shortfall{Storage, slowWhat, witnesses(b, Speed, port, rails.speed)}, true
 	case slow:
 		return shortfall{FrontEnd, slowWhat, witnesses(b, Speed, port, rails.speed)}, true
-	case isOff(h.addressed) && rails.addressed.Value:
+	case isOff(h.addressed) && rails.addressed.Value && !port.Delegates():
 		return shortfall{Unused, "has no address", witnesses(b, Addressed, port, true)}, true
 	case shared && isOff(h.configured) && rails.configured.Value:
 		return shortfall{FrontEnd, "has no QoS", witnesses(b, configured, port, true)}, true

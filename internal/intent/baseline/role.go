@@ -17,8 +17,11 @@ const (
 	Unknown Role = "unknown"
 )
 
-// Plain is a switch, or its port, with no sign of RoCE. Only its links are judged.
-const Plain Role = "no-roce"
+// The roles of which only the links are judged.
+const (
+	Plain Role = "no-roce" // a switch, or its port, with no sign of RoCE
+	Held  Role = "held"    // a pod has its netdev, and with that its settings
+)
 
 // The roles that are set aside.
 const (
@@ -57,7 +60,7 @@ func (s Standing) guessed() Standing { return Standing{s.Role, s.Reason, Guessed
 func (r Role) Carries() bool { return r == Rail || r == Fabric || r == Unknown }
 
 // Judged reports whether any rules do.
-func (r Role) Judged() bool { return r.Carries() || r == Plain }
+func (r Role) Judged() bool { return r.Carries() || r == Plain || r == Held }
 
 // Standing returns a port's role with its reason.
 func (b *Baseline) Standing(p *fabric.Port) Standing { return b.standings[p.Netdev] }
@@ -77,10 +80,14 @@ func (b *Baseline) SwitchStanding(d *fabric.Device) Standing { return b.switches
 // Rail returns a host port's position among its design's rails, or -1.
 func (b *Baseline) Rail(p *fabric.Port) int {
 	return slices.IndexFunc(b.Expect(p.Device).Rails, func(name string) bool {
-		if node := p.Device.Host(); node != p.Device { // a pod's function takes the rail of the wire beneath it
-			rail := node.Port(name)
-			return rail != nil && rail.Wire == p.Wire
+		node := p.Device.Host()
+		if node == p.Device && p.Is(name) {
+			return true
 		}
-		return p.Is(name)
+		if node == p.Device && !p.IsVF() {
+			return false
+		}
+		rail := node.Port(name) // a pod's function, or a virtual one, takes the rail of the wire beneath it
+		return rail != nil && rail.Wire == p.Wire && (node != p.Device || !rail.IsVF())
 	})
 }

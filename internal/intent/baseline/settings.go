@@ -202,7 +202,7 @@ func (b *Baseline) WireToS(p *fabric.Port) fabric.Fact[roce.ToS] {
 // hostToS is WireToS, and also takes an empty class for 0 where hosts are what marks and no job is seen to.
 func (b *Baseline) hostToS(p *fabric.Port) fabric.Fact[roce.ToS] {
 	tos, class, e := b.WireToS(p), p.RDMA.TrafficClass, b.Expect(p.Device)
-	if !tos.IsZero() || class.Unknown() || p.RDMA.ClassRules.Value || e.MarkedBy == design.ByJob {
+	if !tos.IsZero() || p.Delegates() || class.Unknown() || p.RDMA.ClassRules.Value || e.MarkedBy == design.ByJob {
 		return tos
 	}
 	if e.MarkedBy == design.ByHost && class.Status == fabric.Unset || !b.jobMarks && Forced.Want(b, p).Value {

@@ -21,22 +21,34 @@ var gidNone = &Rule{
 	Topic: "GID", Clear: "every port has a routable RoCE v2 GID",
 	Doc: `GIDs follow a netdev's IP addresses. With none, only link-local entries remain, and those cross no router.
 Any routable v2 entry will do, IPv4 or IPv6, at any index. A port with no address on every host is taken to be unused.
-It is a warning on a cable between two hosts, where link-local works, and on one port among addressed ones that nothing names.`,
+It is a warning on a cable between two hosts, where link-local works, and on one port among addressed ones that nothing names.
+A physical function with virtual ones needs no address. If no host has one, and none shows a job or its number of virtual functions, it is a warning too.`,
 	Signature: Connect, Explains: ofNoPath,
 	Over: everyNIC, Gate: true,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
 			got := baseline.Addressed.Read(p.Baseline, port)
-			if !port.IsRDMA() {
+			switch {
+			case port.Delegates():
+				p.excuse(port)
+			case !port.IsRDMA():
 				p.lackAt(port, fix.NeedGIDs)
-			} else if addressed, known := need(p, port, got, fix.NeedGIDs); known && !addressed {
-				want := baseline.Addressed.Want(p.Baseline, port)
-				p.report(port, "there is no routable RoCE v2 GID").because(got.Origin).suspect(!p.Direct(port)).
-					errorIf(!p.Direct(port) && (p.Named(port) || want.Firm() || !want.Value)).
-					advise(fix.Advice("give the port's netdev its IP address, or keep the job off the port").Run("ip addr show dev " + netdevWord(port)))
+			case p.has(port, !got.Unknown(), fix.NeedGIDs) && got.Has() && !got.Value:
+				p.unaddressed(port, got.Origin)
 			}
 		}
 	},
+}
+
+func (p *Pass) unaddressed(port *fabric.Port, table *fabric.Origin) {
+	want := baseline.Addressed.Want(p.Baseline, port)
+	meant := p.Named(port) || want.Firm() || !want.Value
+	h := p.report(port, "there is no routable RoCE v2 GID").because(table).suspect(!p.Direct(port)).errorIf(!p.Direct(port) && meant).
+		advise(fix.Advice("give the port's netdev its IP address, or keep the job off the port").Run("ip addr show dev " + netdevWord(port)))
+	onNoHost := !want.Value && want.Count > 1 && !want.OneDevice
+	if onNoHost && port.Wire.VFs.Unknown() && len(p.Members(port.Device)) == 0 && !p.Direct(port) {
+		h.unproven().next("cat /sys/class/net/%s/device/sriov_numvfs  # above 0, its virtual functions have the addresses", netdevWord(port))
+	}
 }
 
 var gidCMv1 = &Rule{

@@ -42,7 +42,7 @@ type likeRuns struct {
 
 var bandwidthLow = &Rule{
 	ID: "bandwidth-low", Severity: Warning, Summary: "ran a benchmark below what its links allow",
-	Doc: `A benchmark's largest message is compared with the best run of the same test, ranks and size, and with the goodput of its links.
+	Doc: `A benchmark's largest message is compared with the best run of the same test, ranks and size, and with the goodput of its links and their PCIe slots.
 Below 85% of the first or 75% of the second it is low. Messages under 64 KiB are not judged. nccl-tests is held to the links from 512 MiB, and not on one host.
 It is an effect: diagnose looks for the fault behind it. A pair test that passes does not clear the fabric, as QoS faults show only under congestion.`,
 	Shows: Slow,
@@ -100,7 +100,7 @@ func (p *Pass) ceiling(r run) float64 {
 		if port == nil {
 			return 0
 		}
-		return roce.Goodput(port.Speed().Value, cmp.Or(r.MTU, roce.MaxPayload), roce.Encapsulation{})
+		return withinPCI(port, roce.Goodput(port.Speed().Value, cmp.Or(r.MTU, roce.MaxPayload), roce.Encapsulation{}))
 	}
 	// A ring crosses each of a host's NICs once, so its bus bandwidth is at best their sum.
 	if len(r.Hosts) < 2 || !slices.Contains([]string{"all_reduce", "all_gather", "reduce_scatter"}, r.Test) {
@@ -110,7 +110,7 @@ func (p *Pass) ceiling(r run) float64 {
 	if d := p.Snapshot.Device(r.Hosts[0]); d != nil {
 		nics := slices.DeleteFunc(slices.Clone(d.Ports()), func(port *fabric.Port) bool { return !p.Role(port).Carries() })
 		for _, port := range nics[:min(len(nics), r.Ranks/len(r.Hosts))] {
-			gbps += roce.Goodput(baseline.Speed.Want(p.Baseline, port).Value, roce.MaxPayload, roce.Encapsulation{})
+			gbps += withinPCI(port, roce.Goodput(baseline.Speed.Want(p.Baseline, port).Value, roce.MaxPayload, roce.Encapsulation{}))
 		}
 	}
 	return gbps / 8

@@ -52,7 +52,7 @@ Each parameter is compared with the design's dcqcn section, which makes a differ
 var spxCCOff = &Rule{
 	ID: "spx-cc-off", Severity: Error, Summary: "runs no Spectrum-X congestion control",
 	Topic: "Spectrum-X", Clear: "Spectrum-X congestion control runs on every host",
-	Doc: `On Spectrum-X, DCQCN is off and a host process, doca_spcx_cc, runs congestion control. If it dies, the NIC has none.
+	Doc: `On Spectrum-X, DCQCN is off and a host process for each NIC, doca_spcx_cc, runs congestion control. If it dies, the NIC has none.
 A host is on Spectrum-X if the design's profile says so, if its firmware has programmable congestion control, or if its peers run the process.`,
 	Explains: ofCongestion,
 	Over:     nicWires, Gate: true,
@@ -62,17 +62,31 @@ A host is on Spectrum-X if the design's profile says so, if its firmware has pro
 				p.excuse(port)
 				continue
 			}
-			daemon, want := port.Device.Host().CCDaemon, baseline.CCDaemon.Want(p.Baseline, port)
+			daemon, want := daemonOf(port), baseline.CCDaemon.Want(p.Baseline, port)
 			if firmware := port.Wire.Congestion.Programmable; firmware.Has() && !firmware.Value {
 				p.report(port, "programmable congestion control is off in the firmware").because(firmware.Origin).
 					advise(fix.Advice("set USER_PROGRAMMABLE_CC=1 with mlxconfig, and reboot").Disrupting(fix.Reboot))
 			} else if running, known := need(p, port, daemon, fix.NeedCCDaemon); known && !running {
 				p.report(port, "doca_spcx_cc is not running").because(daemon.Origin).suspect(true).
-					errorIf(p.Expect(port.Device).Profile == design.SpectrumX || want.Value && want.Firm()).
+					errorIf(p.Expect(port.Device).Profile == design.SpectrumX || (want.Value && want.Firm())).
 					advise(fix.Advice("start doca_spcx_cc for each NIC, under a service manager that restarts it"))
 			}
 		}
 	},
+}
+
+// daemonOf says whether doca_spcx_cc runs for a port's NIC. There is one process for each RDMA device.
+func daemonOf(port *fabric.Port) fabric.Fact[bool] {
+	host := port.Device.Host()
+	devices, listed := host.CCDevices.Get()
+	if !listed || !port.IsRDMA() {
+		return host.CCDaemon
+	}
+	served := slices.ContainsFunc(devices, func(name string) bool {
+		other := host.Port(name)
+		return other == nil || other.Wire == port.Wire || other.HCA == port.HCA // one that is not known may be this one
+	})
+	return fabric.Known(served, host.CCDevices.Origin)
 }
 
 var arMismatch = &Rule{

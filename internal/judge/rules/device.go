@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/model/fabric"
@@ -13,7 +14,7 @@ var deviceMissing = &Rule{
 	Doc: `A NIC that fell off the PCIe bus, or whose driver failed, leaves its GPU to share another's link.
 A host must have each rail of the design. With no design, it must not have fewer RDMA devices than most hosts that share its device names.
 It is a warning if the host is named unlike those, or has half as many or fewer: it may be another kind of host.
-Only a whole listing of a host's devices can show that one is absent.`,
+Only a whole listing of a host's devices can show that one is absent. A NIC that has its driver and no device in sight is held by a pod, and is not missing.`,
 	Explains: append([]Symptom{Sockets}, ofNoPath...),
 	Over:     everyHost, Gate: true, Darkens: true,
 	Check: func(p *Pass) {
@@ -71,6 +72,9 @@ func (p *Pass) missingDevices(d *fabric.Device, usual []string, alike bool) {
 		p.sawHost(d)
 	case !d.HCAsListed.Value:
 		p.lackHost(d, fix.NeedState)
+	case mayBeHeld(d, wanted, absent):
+		p.checked++
+		p.lackHost(d, needPodView)
 	case stated && !p.namesKnown(d, absent):
 		p.lackHost(d, fix.NeedPortNames)
 	case stated || max(len(d.HCAs), len(d.RDMA)) < len(wanted):
@@ -96,5 +100,37 @@ func (p *Pass) namesKnown(d *fabric.Device, absent []string) bool {
 	_, byAddress := fabric.ParsePCIAddress(absent[0])
 	return !slices.ContainsFunc(d.Ports(), func(port *fabric.Port) bool {
 		return port.IsRDMA() && (port.NetdevName == "" || byAddress && !port.PCI().Has())
+	})
+}
+
+const needPodView fix.Need = "rocectl collect, in the pods that hold its NICs"
+
+// mayBeHeld reports whether the NICs that are out of sight can account for every absent device.
+func mayBeHeld(d *fabric.Device, wanted, absent []string) bool {
+	railsAreVFs := slices.ContainsFunc(wanted, func(name string) bool { return d.Port(name) != nil && d.Port(name).IsVF() })
+	hidden := d.HiddenFunctions()
+	byName := 0
+	for _, name := range absent {
+		hca, _ := fabric.SplitPortName(strings.Replace(name, ":", "/", 1))
+		address, isAddress := fabric.ParsePCIAddress(name)
+		switch {
+		case isAddress && !slices.Contains(hidden, string(address)):
+			return false
+		case isAddress, d.Verbs[hca].Value && d.HCAs[hca] == nil:
+		case len(d.Verbs) > 0 && d.HCAs[hca] == nil && namesDevices(d, wanted):
+			return false
+		default:
+			byName++
+		}
+	}
+	hidden = slices.DeleteFunc(hidden, func(address string) bool { return d.PCI[address].PF.Has() != railsAreVFs })
+	return byName <= len(hidden)
+}
+
+// namesDevices reports whether the wanted names are those of RDMA devices, not of netdevs.
+func namesDevices(d *fabric.Device, wanted []string) bool {
+	return slices.ContainsFunc(wanted, func(name string) bool {
+		hca, _ := fabric.SplitPortName(name)
+		return d.Verbs[hca].Value
 	})
 }

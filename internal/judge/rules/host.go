@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
@@ -14,7 +15,7 @@ var gpudirectOff = &Rule{
 	ID: "gpudirect-off", Severity: Error, Summary: "copies GPU data through host memory",
 	Topic: "GPUDirect", Clear: "NCCL's log shows GPUDirect in use",
 	Doc: `Without GPUDirect RDMA every byte crosses host memory, which can cost most of the bandwidth.
-NCCL's log decides: it is an error if GPUDirect is off although a peer-memory module is loaded or other ranks have it, and otherwise a warning. A job on one node needs none.
+NCCL's log decides: it is an error if GPUDirect is off although a peer-memory module is loaded or other ranks have it, and otherwise a warning. A job on one node needs none, and GB10 has none.
 A missing module alone is no fault, as DMA-BUF needs none; it is a warning only where most peers have it.`,
 	Signature: Slow,
 	Over:      everyHost,
@@ -34,7 +35,7 @@ A missing module alone is no fault, as DMA-BUF needs none; it is a warning only 
 		for _, port := range p.nics {
 			got, want := peerMemory.Read(p.Baseline, port), peerMemory.Want(p.Baseline, port)
 			logged := slices.ContainsFunc(p.Members(port.Device), func(m *job.Member) bool { return m.Event(fabric.EventGDR, fabric.EventNoGDR) != nil })
-			if got.Has() && !got.Value && want.Value && want.Firm() && !logged {
+			if got.Has() && !got.Value && want.Value && want.Firm() && !logged && !isGB10(port.Device) {
 				against(p.reportAt(port.Device.Place(), "no peer-memory module is loaded").because(got.Origin), want, "one").warning().
 					advise(loadPeerMemory).next("%s", fix.NeedLog)
 			}
@@ -47,7 +48,7 @@ A missing module alone is no fault, as DMA-BUF needs none; it is a warning only 
 func (p *Pass) gpuDirect(m *job.Member, elsewhere bool) {
 	off, channel := m.Event(fabric.EventNoGDR), m.Event(fabric.EventChannel)
 	switch {
-	case m.OverSockets() || m.Local():
+	case m.OverSockets(), m.Local(), isGB10(m.Device):
 		p.excuseHost(m.Device)
 	case m.Event(fabric.EventGDR) != nil: // NCCL also says "Disabled" of each NIC that is too far from a GPU
 		p.sawHost(m.Device)
@@ -58,6 +59,27 @@ func (p *Pass) gpuDirect(m *job.Member, elsewhere bool) {
 	case !m.Device.IsBlank():
 		p.lackHost(m.Device, fix.NeedLog)
 	}
+}
+
+func hasGPU(d *fabric.Device, model string) bool {
+	for _, gpu := range d.Host().GPUs {
+		if slices.Contains(strings.Fields(gpu.Model.Value), model) {
+			return true
+		}
+	}
+	return false
+}
+
+// isGB10 reports whether a host is a DGX Spark or its like, whose GPU shares the host's memory. Without its GPU it is
+// known by its NIC: each port is two functions, in PCI domains 0 and 2.
+func isGB10(d *fabric.Device) bool {
+	hasDevice := func(prefix string) bool {
+		return slices.ContainsFunc(d.Ports(), func(port *fabric.Port) bool { return strings.HasPrefix(port.Name, prefix) })
+	}
+	if len(d.Host().GPUs) > 0 {
+		return hasGPU(d, "GB10")
+	}
+	return hasDevice("rocep1s0f") && hasDevice("roceP2p1s0f")
 }
 
 var (

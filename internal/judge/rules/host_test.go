@@ -53,7 +53,9 @@ var hostFixtures = []fixture{
 	{"link-layer", "a rail", "error " + nic + "; warning " + nic, wholeDesign, func(f *Fabric) { f.RDMA(nic).LinkLayer = Is(fabric.InfiniBand) }},
 	{"link-layer", "all InfiniBand", "", "", func(f *Fabric) { f.NICs(func(at string) { f.RDMA(at).LinkLayer = Is(fabric.InfiniBand) }) }},
 
-	{"pcie-degraded", "a bridge above the NIC", "error " + nic, "", func(f *Fabric) { f.Device("h2").PCI["0000:11:00.0"].Width = Is(8) }},
+	{"pcie-degraded", "both ends of the NIC's link", "error " + nic, "", func(f *Fabric) {
+		f.Device("h2").PCI["0000:11:00.0"].Width, f.Device("h2").PCI["0000:12:00.0"].Width = Is(8), Is(8)
+	}},
 	{"pcie-degraded", "sysfs, with no address", "error " + nic, "", func(f *Fabric) {
 		d := f.Device("h2")
 		d.PCI = fabric.Parts[fabric.PCIFunction]{"mlx5_1": {Speed: Is(32.0), MaxSpeed: Is(32.0), Width: Is(4), MaxWidth: Is(16)}}

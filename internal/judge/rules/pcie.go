@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"rocectl/internal/base/shell"
@@ -33,21 +34,75 @@ func belowItsBest(f *fabric.PCIFunction) bool {
 	return pciGbps(f) > 0 && (f.Speed.Value < f.MaxSpeed.Value || f.Width.Value < f.MaxWidth.Value)
 }
 
-// narrowest returns the slowest link on a port's PCIe path; of equals, the nearest to the NIC.
-func narrowest(port *fabric.Port) (address string, link *fabric.PCIFunction) {
-	// sysfs gives a NIC's own link under its RDMA device or netdev, which stands in for an address that is unknown.
-	for _, at := range append(pciPath(port), port.HCAName(), port.WireName) {
-		if f := port.Device.Host().PCI[at]; f != nil && pciGbps(f) > 0 && (link == nil || pciGbps(f) < pciGbps(link)) {
-			address, link = at, f
+// pciLink is one link, as its lower end shows it, with the best that both its ends offer.
+type pciLink struct {
+	*fabric.PCIFunction
+	address   string
+	bestSpeed float64
+	bestWidth int
+}
+
+// linkAbove returns the link between a function and its bridge. A bridge that gives other figures for it is a
+// virtual one, or inside a card, and bounds nothing.
+func linkAbove(functions fabric.Parts[fabric.PCIFunction], address string) *pciLink {
+	f := functions[address]
+	if f == nil || pciGbps(f) == 0 {
+		return nil
+	}
+	link := &pciLink{f, address, max(f.MaxSpeed.Value, f.Speed.Value), max(f.MaxWidth.Value, f.Width.Value)}
+	bridge := functions[string(f.Parent.Value)]
+	if bridge != nil && bridge.Speed.Value == f.Speed.Value && bridge.Width.Value == f.Width.Value {
+		link.bestSpeed = min(link.bestSpeed, cmp.Or(bridge.MaxSpeed.Value, link.bestSpeed))
+		link.bestWidth = min(link.bestWidth, cmp.Or(bridge.MaxWidth.Value, link.bestWidth))
+	}
+	return link
+}
+
+func (l *pciLink) gbps() float64     { return pciGbps(l.PCIFunction) }
+func (l *pciLink) bestGbps() float64 { return l.bestSpeed * float64(l.bestWidth) }
+
+// ownLink returns a NIC's own link, or nil. sysfs also gives it under the RDMA device or the netdev.
+func ownLink(port *fabric.Port) *pciLink {
+	path, functions := pciPath(port), port.Device.Host().PCI
+	for _, at := range append(path[:min(len(path), 1)], port.HCAName(), port.WireName) {
+		if link := linkAbove(functions, at); link != nil {
+			return link
 		}
 	}
-	return address, link
+	return nil
+}
+
+// narrowest returns a NIC's own link or, if one is slower still, the uplink of a PCIe switch that runs below its best.
+// An uplink that is narrow by design does not count, as GPUDirect under one switch does not cross it.
+func narrowest(port *fabric.Port) *pciLink {
+	slowest, path := ownLink(port), pciPath(port)
+	for i := 2; i < len(path); i += 2 { // a switch is a downstream port, and above it an upstream one
+		uplink := linkAbove(port.Device.Host().PCI, path[i])
+		if uplink == nil || uplink.gbps() >= uplink.bestGbps() {
+			continue
+		}
+		if slowest == nil || uplink.gbps() < slowest.gbps() {
+			slowest = uplink
+		}
+	}
+	return slowest
+}
+
+// pciEfficiency is what encoding and the headers of 256-byte transactions leave of a link's rate.
+const pciEfficiency = 0.85
+
+// withinPCI bounds a port's rate in Gb/s by its card's slot.
+func withinPCI(port *fabric.Port, gbps float64) float64 {
+	if link := ownLink(port); link != nil {
+		return min(gbps, pciEfficiency*link.bestGbps())
+	}
+	return gbps
 }
 
 var pciRate = &baseline.Setting[float64]{
 	Read: func(_ *baseline.Baseline, port *fabric.Port) fabric.Fact[float64] {
-		if _, link := narrowest(port); link != nil {
-			return fabric.Known(pciGbps(link), link.Width.Origin)
+		if link := narrowest(port); link != nil {
+			return fabric.Known(link.gbps(), link.Width.Origin)
 		}
 		return fabric.Fact[float64]{}
 	},
@@ -58,7 +113,7 @@ var pcieDegraded = &Rule{
 	ID: "pcie-degraded", Severity: Error, Summary: "has a NIC behind a degraded PCIe link",
 	Topic: "PCIe", Clear: "every NIC's PCIe path is at full speed and width",
 	Doc: `A NIC cannot move more than the narrowest PCIe link between it and memory, and it pauses the network when it falls behind.
-That link is judged if it runs below its own best speed or width. It is an error if it is narrower than on most peers, or has lost lanes and cannot carry the port's rate.
+The NIC's own link is judged against the card's best, and the uplink of a PCIe switch against the lesser of its two ends. It is an error if it is narrower than on most peers, or has lost lanes and cannot carry the port's rate.
 A card in a slower slot on every host is a warning, and silent if the link still carries the port's rate. A chip that does no RDMA is not judged.`,
 	Signature: Storm, Explains: ofCongestion,
 	Over: hostPorts, Gate: true,
@@ -71,16 +126,9 @@ A card in a slower slot on every host is a warning, and silent if the link still
 			if port.Device.Kind == fabric.Switch {
 				continue
 			}
-			address, link := narrowest(port)
-			if !p.has(port, link != nil, fix.NeedPCI) || !belowItsBest(link) {
-				continue
-			}
-			want := pciRate.Want(p.Baseline, port)
-			odd, uniform := want.Value > pciGbps(link), want.Value == pciGbps(link) && want.Firm()
-			limits := pciGbps(link) < port.Speed().Value.Gbps()
-			if odd || limits || !port.Speed().Has() {
-				degraded(p.report(port, "PCIe runs below its best"), address, link).suspect(!uniform).
-					errorIf(odd && want.Firm() || limits && !uniform && link.Width.Value < link.MaxWidth.Value)
+			link := narrowest(port)
+			if p.has(port, link != nil, fix.NeedPCI) && belowItsBest(link.PCIFunction) {
+				p.narrowLink(port, link)
 			}
 		}
 		for _, d := range p.hosts { // lspci alone does not say which function is which port
@@ -96,6 +144,18 @@ A card in a slower slot on every host is a warning, and silent if the link still
 	},
 }
 
+func (p *Pass) narrowLink(port *fabric.Port, link *pciLink) {
+	want := pciRate.Want(p.Baseline, port)
+	odd, uniform := want.Value > link.gbps(), want.Value == link.gbps() && want.Firm()
+	limits := link.gbps() < port.Speed().Value.Gbps()
+	if !odd && !limits && port.Speed().Has() {
+		return
+	}
+	outvoted := odd && want.Firm()
+	crippled := limits && !uniform && link.Width.Value < link.bestWidth
+	degraded(p.report(port, "PCIe runs below its best"), link.address, link.PCIFunction).suspect(!uniform).errorIf(outvoted || crippled)
+}
+
 func mayDoRDMA(f *fabric.PCIFunction) bool { return f.RDMA.Value || !f.RDMA.Has() }
 
 func degraded(h *Hit, address string, link *fabric.PCIFunction) *Hit {
@@ -107,57 +167,4 @@ func degraded(h *Hit, address string, link *fabric.PCIFunction) *Hit {
 	return h.detail("%s at %g GT/s x%d, of %g GT/s x%d", address, link.Speed.Value, link.Width.Value, link.MaxSpeed.Value, link.MaxWidth.Value).
 		because(link.Speed.Origin, link.Width.Origin, link.MaxWidth.Origin).
 		advise(fix.Advice("power the node off, reseat the card or its riser, and check the slot's BIOS settings").Disrupting(fix.Reboot))
-}
-
-var pcieACS = &Rule{
-	ID: "pcie-acs", Severity: Warning, Summary: "redirects GPUDirect traffic with PCIe ACS",
-	Topic: "ACS", Clear: "no PCIe switch on a NIC's path redirects",
-	Doc: `Access Control Services send peer-to-peer traffic up to the root complex, which slows GPUDirect RDMA or fails it with completion status 4.
-Bridges of PCIe switches on a NIC's path are judged, or all with a GPU or a NIC below them if the path is unknown; root ports are not.
-It is a warning, as virtual machines need ACS and work with it through ATS.`,
-	Signature: Protection, Explains: []Symptom{Slow, Hang},
-	Over: everyHost,
-	Usual: &Usual{
-		Behind: []Symptom{Protection}, Subject: "a host", Test: ask(fix.NeedPCI),
-		Cure: fix.Advice("if the job works with NCCL_NET_GDR_LEVEL=0, disable ACS on the PCIe switches").Disrupting(fix.LiveQPs),
-	},
-	Check: func(p *Pass) {
-		for _, d := range p.hosts {
-			var path []string
-			for _, port := range d.Ports() {
-				if up := pciPath(port); len(up) > 1 && p.Role(port).Carries() {
-					path = append(path, up[1:]...)
-				}
-			}
-			if path == nil {
-				path = d.Host().PCI.Names()
-			}
-			p.redirects(d, path)
-		}
-	},
-}
-
-func (p *Pass) redirects(d *fabric.Device, addresses []string) {
-	var h *Hit
-	known := false
-	for _, address := range addresses {
-		f := d.Host().PCI[address]
-		known = known || !f.Redirects.Unknown()
-		endpoint, offPath := f.Class.Has() && f.Class.Value != fabric.PCIBridge, f.Serves.Has() && !f.Serves.Value
-		if !f.Redirects.Value || f.RootPort.Value || endpoint || offPath {
-			continue
-		}
-		if h == nil {
-			h = p.reportAt(d.Place(), "ACS redirection is on at a PCIe switch").next("run the job with NCCL_NET_GDR_LEVEL=0: if it then works, ACS is the cause").
-				advise(restartWith(" as a test: it avoids GPUDirect", "NCCL_NET_GDR_LEVEL=0"),
-					fix.Advice("on bare metal, disable ACS in the BIOS or, until the next boot, on each bridge").Disrupting(fix.LiveQPs).
-						Run(`for i in $(lspci -D -d ::0604 | cut -d' ' -f1); do setpci -s "$i" ECAP_ACS+0x6.w=0000; done`))
-		}
-		h.because(f.Redirects.Origin)
-	}
-	if known {
-		p.sawHost(d)
-	} else if len(d.Ports()) > 0 {
-		p.lackHost(d, fix.NeedPCI)
-	}
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/intent/design"
@@ -24,7 +25,7 @@ With no forced class and no evidence of a job, the ToS is unknown.`,
 	Over: everyNIC, Gate: true, captured: capturedDSCP,
 	Check: func(p *Pass) {
 		for _, port := range p.nics {
-			if p.Direct(port) {
+			if p.Direct(port) || port.Delegates() {
 				p.excuse(port)
 				continue
 			}
@@ -98,6 +99,10 @@ func (p *Pass) remark(h *Hit, port *fabric.Port, dscp roce.DSCP) {
 	if class.Has() || emptied {
 		h.change(fabric.SetTrafficClass(port, dscp.ToS()))
 		return
+	}
+	maySetIt := func(m *job.Member) bool { return m.MaySetMore && !m.ToS().Has() }
+	if slices.ContainsFunc(p.Members(port.Device), maySetIt) {
+		h.warning().suspect(true).next("%s  # /proc/PID/environ lacks what a script sets later", fix.NeedLog)
 	}
 	h.change(fabric.SetEnv(port.Device, "NCCL_IB_TC", fmt.Sprint(dscp.ToS())))
 }

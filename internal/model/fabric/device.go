@@ -42,11 +42,15 @@ type Device struct {
 
 	// HCAsListed is set by a whole, unfiltered listing of RDMA devices: one that it lacks is absent.
 	HCAsListed Fact[bool] `json:"hcas_listed,omitzero"`
+	// Verbs holds the RDMA devices that have a verbs device. Unlike that listing, it covers every namespace.
+	Verbs Facts[string, bool] `json:"verbs,omitzero"`
 
 	Sysctl        Facts[string, int] `json:"sysctl,omitzero"`         // by dotted name, ARP and rp_filter settings only
 	SourceRouting Fact[bool]         `json:"source_routing,omitzero"` // policy rules choose a table by source address
 	PeerMemory    Fact[bool]         `json:"peer_memory,omitzero"`    // a GPU peer-memory module is loaded
 	CCDaemon      Fact[bool]         `json:"cc_daemon,omitzero"`      // the Spectrum-X congestion control process runs
+	// CCDevices lists the RDMA devices for which it runs, if the command line of every such process names one.
+	CCDevices Fact[[]string] `json:"cc_devices,omitzero"`
 
 	Buffer Buffer      `json:"buffer,omitzero"`
 	Drops  List[Drop]  `json:"drops,omitzero"`

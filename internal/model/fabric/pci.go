@@ -39,6 +39,11 @@ type PCIFunction struct {
 	NUMA   Fact[int]        `json:"numa,omitzero"`
 	// RDMA says whether a network function is of a family that does RDMA.
 	RDMA Fact[bool] `json:"rdma,omitzero"`
+	// Driver and HasNetdev are read only of a function that shows no RDMA device. See Device.HiddenFunctions.
+	Driver    Fact[string] `json:"driver,omitzero"`
+	HasNetdev Fact[bool]   `json:"has_netdev,omitzero"`
+	// DataDirect says that it belongs to a card that can reach its GPU by a PCIe path of its own.
+	DataDirect Fact[bool] `json:"data_direct,omitzero"`
 	// Serves is set on a bridge by a whole listing: whether a GPU or a NIC is on a bus below it.
 	Serves Fact[bool] `json:"serves,omitzero"`
 

@@ -21,7 +21,12 @@ func (d *Device) buildPorts() {
 		}
 	}
 	hasPorts := map[string]bool{}
-	for name := range d.RDMA {
+	representors := d.representors()
+	for name, port := range d.RDMA {
+		if representors[name] {
+			owned[port.Netdev.Value] = true
+			continue
+		}
 		hca, _ := SplitPortName(name)
 		hasPorts[hca] = true
 		add(d.rdmaPort(name))

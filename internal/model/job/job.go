@@ -40,6 +40,8 @@ type Member struct {
 	Events  []fabric.Event
 	// Running says that it is a process, not only the settings that one would start with.
 	Running bool
+	// MaySetMore says that its variables are those that it started with, to which a script may have added.
+	MaySetMore bool
 
 	env fabric.Facts[string, string]
 	// whole is the evidence that a variable missing from env is not set; nil if there is none.
@@ -147,10 +149,11 @@ func newMember(d *fabric.Device, p *fabric.Process, inherited []*fabric.Process)
 			m.whole = cmp.Or(m.whole, layer.EnvListed.Origin, layer.Env[name].Origin)
 		}
 	}
-	// At INFO level NCCL logs each variable that it reads, and it has read these by the time it connects.
-	if e := m.Event(fabric.EventChannel, fabric.EventQueuePair, fabric.EventCompletion, fabric.EventConnect); e != nil && m.Logged.Has() {
+	connected := m.Event(fabric.EventChannel, fabric.EventQueuePair, fabric.EventCompletion, fabric.EventConnect) != nil
+	if p.EnvLogged.Value && connected && m.Logged.Has() {
 		m.whole = cmp.Or(m.whole, m.Logged.Origin)
 	}
+	m.MaySetMore = p.EnvAtStart.Value && !(p.EnvLogged.Value && connected)
 	return m
 }
 

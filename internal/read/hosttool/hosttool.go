@@ -44,6 +44,7 @@ type scan struct {
 	broken   bool // the open section is damaged
 	reported bool // the block has its Damaged problem
 
+	daemons []string // the rows of doca_spcx_cc
 	title   title
 	outputs map[string]int // how often each tool's output has named no port
 }

@@ -96,6 +96,9 @@ func (p *lspci) take(l line) bool {
 		if class == fabric.PCINetwork && noRDMA.MatchString(l.rest) {
 			p.function.RDMA.Set(false, s.at(l))
 		}
+		if class == fabric.PCINetwork && (strings.Contains(l.rest, "ConnectX-8") || strings.Contains(l.rest, "CX8")) {
+			p.function.DataDirect.Set(true, s.at(l))
+		}
 		if class == fabric.PCINetwork || class == fabric.PCIGPU {
 			p.ends = append(p.ends, address)
 		}

@@ -27,8 +27,9 @@ const ccDaemon = "doca_spcx_cc"
 
 var (
 	// daemonRow is a row of pgrep -a or ps whose program, not one of whose arguments, is the daemon.
-	daemonRow = regexp.MustCompile(`^(\d+|(\S+\s+)?\d+\s.*\d:\d\d)\s+(\S*/)?` + ccDaemon + `(\s|$)`)
-	unameRow  = regexp.MustCompile(`^Linux (\S+) (\d+\.\d+\S*) #`)
+	daemonRow  = regexp.MustCompile(`^(\d+|(\S+\s+)?\d+\s.*\d:\d\d)\s+(\S*/)?` + ccDaemon + `(\s|$)`)
+	gpuListRow = regexp.MustCompile(`^GPU (\d{1,3}): ([\w -]{1,64}) \(UUID: GPU-`) // nvidia-smi -L
+	unameRow   = regexp.MustCompile(`^Linux (\S+) (\d+\.\d+\S*) #`)
 )
 
 func openOneLiner(s *scan, l line) section {
@@ -43,7 +44,12 @@ func openOneLiner(s *scan, l line) section {
 	case strings.HasPrefix(l.text, "net.ipv4.conf.") && strings.Contains(l.text, "="):
 		store = func() { s.sysctlLine(l) }
 	case strings.Contains(l.text, ccDaemon) && daemonRow.MatchString(uncut(l.text)):
-		store = func() { s.Device.CCDaemon.Set(true, s.daemonOrigin(l)) }
+		store = func() { s.noteDaemon(l) }
+	case l.first == "GPU" && gpuListRow.MatchString(l.text):
+		store = func() {
+			m := gpuListRow.FindStringSubmatch(l.text)
+			setText(&s.Device.GPUs.At(m[1]).Model, m[2], s.at(l))
+		}
 	case l.first == "Linux" && unameRow.MatchString(l.text):
 		store = func() {
 			words := strings.Fields(l.text)
@@ -54,6 +60,34 @@ func openOneLiner(s *scan, l line) section {
 		return nil
 	}
 	return &oneLiner{store: store}
+}
+
+var daemonDevice = regexp.MustCompile(`\s(?:--device[ =]|-d ?)([a-zA-Z]\w*|[0-9a-f:.]+)(\s|$)`)
+
+// DaemonDevices returns the devices that the command lines of doca_spcx_cc name, and whether each names one.
+func DaemonDevices(commandLines []string) (devices []string, named bool) {
+	for _, words := range commandLines {
+		m := daemonDevice.FindStringSubmatch(words)
+		if m == nil {
+			return nil, false
+		}
+		devices = append(devices, strings.Clone(m[1]))
+	}
+	slices.SortFunc(devices, fabric.CompareNames)
+	return devices, len(devices) > 0
+}
+
+// noteDaemon takes a process's row. Only pgrep, or a wide ps, shows each of them to its end.
+func (s *scan) noteDaemon(l line) {
+	s.Device.CCDaemon.Set(true, s.daemonOrigin(l))
+	s.daemons = append(s.daemons, l.text)
+	devices, named := DaemonDevices(s.daemons)
+	everyRow := !s.Cut && (!s.partial || strings.HasSuffix(strings.TrimRight(s.Prompt.Text, "'\" "), ccDaemon))
+	uncutRows := s.Program() == "pgrep" || s.Filtered || s.has("auxww")
+	s.Device.CCDevices = fabric.Fact[[]string]{}
+	if named && everyRow && uncutRows {
+		s.Device.CCDevices.Set(devices, s.daemonOrigin(l))
+	}
 }
 
 // daemonOrigin leaves out the rest of a process's row, whose arguments may hold a secret.

@@ -1,6 +1,7 @@
 package joblog
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -112,7 +113,9 @@ func (t *ncclTests) readRow(text string, l block.Line) {
 	}
 	var checks []int // the columns of wrong values: out of place, then in place
 	for i := 6; i < len(fields); i++ {
-		if strings.Contains(fields[i-2], ".") && strings.Contains(fields[i-1], ".") && (isNumber(fields[i]) || containsAny(fields[i], "N/A", "e")) {
+		afterRates := strings.Contains(fields[i-2], ".") && strings.Contains(fields[i-1], ".")
+		isCheck := isNumber(fields[i]) || containsAny(fields[i], "N/A", "e")
+		if afterRates && isCheck && (checks == nil || isRateOf(fields[0], fields[i-3], fields[i-2])) {
 			checks = append(checks, i)
 		}
 	}
@@ -131,4 +134,12 @@ func (t *ncclTests) readRow(text string, l block.Line) {
 	for _, i := range slices.DeleteFunc(checks, func(i int) bool { return t.b.Suspect(l) && i >= len(fields)-1 }) {
 		run.Wrong += int64(number(fields[i]))
 	}
+}
+
+// isRateOf reports whether algbw is size over time, as the per-iteration statistics of -I 1 have the same shape.
+func isRateOf(size, microseconds, algbw string) bool {
+	bytes, _ := strconv.ParseFloat(size, 64)
+	took, _ := measure(microseconds)
+	rate, _ := measure(algbw)
+	return took > 0 && math.Abs(bytes/took/1e3-rate) <= 0.05*rate+0.01
 }

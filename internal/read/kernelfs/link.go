@@ -25,6 +25,8 @@ func (r *Reader) Link(name, target string, at *fabric.Origin) bool {
 		return r.chain(target, at) != ""
 	case f.class == classPCI && f.rest == "physfn" && isPCI:
 		r.device.PCI.At(f.name).PF.Set(address, at)
+	case f.class == classPCI && f.rest == "driver":
+		r.device.PCI.At(f.name).Driver.Set(last, at)
 	case f.class != classRDMA && f.class != classNet:
 		return false
 	case f.rest == "" || f.rest == "device":

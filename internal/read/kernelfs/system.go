@@ -18,6 +18,9 @@ var PeerMemoryFiles = []string{
 	"/sys/kernel/mm/memory_peers/nv_mem_nc/version",
 }
 
+// VerbsClass has a folder for each RDMA device, whatever namespace it is in.
+const VerbsClass = "/sys/class/infiniband_verbs/"
+
 // HostOnlyFile exists only in the host's own network namespace, so its absence marks a pod.
 const HostOnlyFile = "/proc/sys/net/core/netdev_max_backlog"
 
@@ -32,6 +35,10 @@ func (r *Reader) systemFile(path, value string, at *fabric.Origin) bool {
 	}
 	if slices.Contains(PeerMemoryFiles, path) && value != "" {
 		r.device.PeerMemory.Set(true, at)
+		return true
+	}
+	if strings.HasPrefix(path, VerbsClass) && strings.HasSuffix(path, "/ibdev") && value != "" && !strings.ContainsAny(value, " \t\n") {
+		r.device.Verbs.Set(strings.Clone(value), true, at)
 		return true
 	}
 	below, isConf := strings.CutPrefix(path, "/proc/sys/net/ipv4/conf/")

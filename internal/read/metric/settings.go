@@ -68,7 +68,7 @@ func hostFields(d *fabric.Device, _ string) []field {
 	}}
 	return []field{
 		kind, one("boot", &d.Boot), one("kernel", &d.Release), one("devices_listed", &d.HCAsListed), each("sysctl", &d.Sysctl),
-		one("source_routing", &d.SourceRouting), one("peer_memory", &d.PeerMemory), one("cc_daemon", &d.CCDaemon),
+		one("source_routing", &d.SourceRouting), one("peer_memory", &d.PeerMemory), one("cc_daemon", &d.CCDaemon), one("cc_devices", &d.CCDevices),
 	}
 }
 
