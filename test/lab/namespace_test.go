@@ -4,6 +4,7 @@ package lab
 
 import (
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -15,13 +16,18 @@ func TestARailInAPodPassesPreflight(t *testing.T) {
 	}
 	const preflight = "rocectl preflight -d /lab/held.yaml --enforce"
 	l.Install(t)
-	node.Sh(t, "rdma system set netns exclusive; ip netns add pod; rdma dev set rxe0 netns pod")
-	if devices := node.Sh(t, "ls /sys/class/infiniband"); devices != "" {
-		t.Fatalf("the host still shows %q", devices)
-	}
+	// Soft-RoCE ends when its netdev moves, so it is made again inside. The host then sees what it does of a
+	// shared RDMA device whose netdev a pod has taken: a port that is up, with no netdev and no GID.
+	node.Sh(t, `ip netns add pod; ip link set eth1 netns pod
+		ip -n pod address add `+node.Address+`/24 dev eth1; ip -n pod link set eth1 up
+		ip netns exec pod rdma link add rxe0 type rxe netdev eth1`)
+	defer node.Sh(t, "ip -n pod link set eth1 netns 1; ip netns delete pod")
+	Eventually(t, "the link", func() bool {
+		return strings.Contains(node.Sh(t, "cat /sys/class/infiniband/rxe0/ports/1/state"), "ACTIVE")
+	})
 	wantText(t, node.Run(t, preflight).Want(t, 0).Stdout, "node1: pass")
+	wantText(t, node.Sh(t, "rocectl show"), "its netdev is in another namespace")
 
-	node.Sh(t, "ip netns exec pod rdma link delete rxe0; ip netns delete pod")
+	node.Sh(t, "rdma link delete rxe0")
 	wantText(t, node.Run(t, preflight).Want(t, 1).Stdout, "device-missing")
-	Eventually(t, "the namespace to end", func() bool { return node.Run(t, "rdma system set netns shared").Exit == 0 })
 }

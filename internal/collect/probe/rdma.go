@@ -88,7 +88,10 @@ func (t *task) port(hca, number string) (netdevs []string) {
 func (t *task) portNetdev(device, number string) (netdev, from string) {
 	// Slot 0 holds the default GID, which never belongs to a VLAN. Soft-RoCE has a parent.
 	for _, from := range []string{device + "ports/" + number + "/gid_attrs/ndevs/0", device + "parent"} {
-		if netdev, _ := readText(t.Root + from); netdev != "" {
+		netdev, _ := readText(t.Root + from)
+		_, err := os.Lstat(t.Root + netClass + netdev)
+		elsewhere := err != nil && strings.HasSuffix(from, "/parent") // unlike a GID, it names one of any namespace
+		if netdev != "" && !elsewhere {
 			return netdev, from
 		}
 	}

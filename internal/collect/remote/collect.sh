@@ -153,6 +153,7 @@ hca() {
 		[ -z "$settings" ] || files "$port" link_layer state phys_state rate 'gids/*' 'gid_attrs/types/*' 'gid_attrs/ndevs/*'
 		! grep -qs InfiniBand "$port/link_layer" || continue
 		if [ -n "$settings" ]; then
+			[ -n "$(own_netdevs "$1")" ] || run "ls -d $rdma/$1/device/net/*"
 			run "cat $rdma/$1/tc/${port##*/}/traffic_class"
 			files "/sys/kernel/config/rdma_cm/$1/ports/${port##*/}" default_roce_tos default_roce_mode
 		fi

@@ -65,7 +65,7 @@ type fileLine struct {
 }
 
 var trees = []string{
-	"/sys/class/infiniband/", "/sys/class/net/", "/sys/bus/pci/", "/sys/devices/pci", "/sys/devices/virtual/net/", "/sys/devices/virtual/infiniband/",
+	"/sys/class/infiniband/", kernelfs.VerbsClass, "/sys/class/net/", "/sys/bus/pci/", "/sys/devices/pci", "/sys/devices/virtual/net/", "/sys/devices/virtual/infiniband/",
 	"/sys/kernel/config/rdma_cm/", "/sys/kernel/debug/mlx5/", "/sys/kernel/mm/memory_peers/", "/sys/module/nvidia_peermem",
 	"/proc/sys/net/ipv4/conf/", "/proc/sys/kernel/", kernelfs.HostOnlyFile,
 }

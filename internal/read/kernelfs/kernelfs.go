@@ -70,6 +70,9 @@ func (r *Reader) Absent(path string, at *fabric.Origin) bool {
 	case f.class == classPCI && f.rest == "net/*":
 		r.device.PCI.At(f.name).HasNetdev.Set(false, at)
 		return true
+	case f.class == classRDMA && f.rest == "device/net/*":
+		r.port(fabric.PortName(f.name, 1)).Netdev.Mark(fabric.Unset, at)
+		return true
 	case f.rest == "device/physfn":
 		r.onFunction(f, func(key string) { r.device.PCI.At(key).PF.Mark(fabric.Unset, at) })
 		return true

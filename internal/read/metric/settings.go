@@ -68,7 +68,7 @@ func hostFields(d *fabric.Device, _ string) []field {
 	}}
 	return []field{
 		kind, one("boot", &d.Boot), one("kernel", &d.Release), one("devices_listed", &d.HCAsListed), each("sysctl", &d.Sysctl),
-		one("source_routing", &d.SourceRouting), one("peer_memory", &d.PeerMemory), one("cc_daemon", &d.CCDaemon), one("cc_devices", &d.CCDevices),
+		one("source_routing", &d.SourceRouting), one("peer_memory", &d.PeerMemory), one("cc_daemon", &d.CCDaemon), one("cc_devices", &d.CCDevices), each("verbs", &d.Verbs),
 	}
 }
 
@@ -120,7 +120,7 @@ func congestionFields(i *fabric.Interface) []field {
 func pciFields(f *fabric.PCIFunction) []field {
 	return []field{
 		one("class", &f.Class), one("parent", &f.Parent), one("pf", &f.PF), one("numa", &f.NUMA), one("speed_gts", &f.Speed), one("max_speed_gts", &f.MaxSpeed),
-		one("width", &f.Width), one("max_width", &f.MaxWidth), one("acs_redirects", &f.Redirects), one("root_port", &f.RootPort),
+		one("width", &f.Width), one("max_width", &f.MaxWidth), one("acs_redirects", &f.Redirects), one("root_port", &f.RootPort), one("driver", &f.Driver), one("has_netdev", &f.HasNetdev),
 	}
 }
 
