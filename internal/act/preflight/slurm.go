@@ -157,7 +157,7 @@ func (s Slurm) drain(ctx context.Context, v *Verdict) (*Drain, error) {
 		return drained("drained"), nil
 	}
 	if err := s.stepBack(ctx); err != nil {
-		return drained("drained, perhaps beyond the cap, and could not be resumed: " + err.Error()), nil
+		return nil, fmt.Errorf("the node stays drained, perhaps beyond the cap, as resuming it failed: %w", err)
 	}
 	return capped, uncounted
 }
