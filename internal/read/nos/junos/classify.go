@@ -136,6 +136,9 @@ func (c *config) ingress(p port, bound stanza) (stanza, bool) {
 			c.skip(s, "this classifier or unit setting is not understood, so classification is unknown")
 			return nil, false
 		}
+		for _, rewrite := range z.under("rewrite-rules").under(dscpField) {
+			c.skip(rewrite, "this rewriting of DSCP is not followed to later hops")
+		}
 		if i == 0 {
 			first = z
 		} else if choice(z) != choice(first) {
