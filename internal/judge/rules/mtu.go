@@ -164,7 +164,7 @@ func (p *Pass) hopMTU(port *fabric.Port) {
 		p.report(port, "the MTU is %d, below the %d bytes of a full RoCE packet", mtu, packet).because(port.MTU().Origin, payload.Origin).
 			errorIf(payload.Firm()).suspect(true).change(fabric.SetMTU(port, max(peers.Value, payload.Value.Netdev())))
 	case mtu < stated:
-		p.report(port, "the MTU is %d, below the hosts' %d; RoCE fits, but other traffic may not", mtu, stated).because(port.MTU().Origin).
+		p.report(port, "the MTU is %d, below the design's %d; RoCE fits, but other traffic may not", mtu, stated).because(port.MTU().Origin).
 			warning().change(fabric.SetMTU(port, stated))
 	}
 }

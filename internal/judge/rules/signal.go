@@ -35,7 +35,9 @@ The port that counts them is the receiving end: the fault may be at either end, 
 			c := p.counters(port)
 			rise := larger(c.Rise(counter.CRCErrors), c.Rise(counter.SymbolErrors), c.Rise(counter.ICRCErrors))
 			total := damagedInAll(c)
-			p.has(port, rise.N > 0 || rise.Known && p.busy(port), fix.NeedCounters)
+			withoutFEC := port.Wire.FEC.Value == "off" || port.Wire.FEC.Value == "none"
+			wouldShow := c.Rise(counter.CRCErrors).Known || (rise.Known && !withoutFEC)
+			p.has(port, rise.N > 0 || (wouldShow && p.busy(port)), fix.NeedCounters)
 			switch {
 			case rise.N > 0:
 				p.report(port, "frames arrive damaged").detail("%s", rate(rise, "errors")).because(rise.Origins()...).weigh(rise.N).

@@ -102,7 +102,8 @@ func TestPublicSamples(t *testing.T) {
 		t.Errorf("%v, %v, %v", leaf.Hostname, leaf.Port("et-0/0/0"), leaf.Buffer)
 	}
 
-	storage := nostest.Sample(t, System, "02-qfx5130-lossy-storage-leaf.conf")
+	storage := nostest.Read(t, System, "", nostest.Corpus(t, System, "02-qfx5130-lossy-storage-leaf.conf"))
+	nostest.Equal(t, storage.Kinds(), "skipped:1949 skipped:1960 skipped:1972", storage.Holds("REDACTED"), false) // it rewrites DSCP
 	for _, port := range []string{"et-0/0/0", "et-0/0/2"} {
 		storage.Expect(port, 26, "priority=3 queue=5 lossless=false pfc=none ecn=1%/2%/100% watchdog=false speed=100G")
 		storage.Expect(port, 48, "priority=6 queue=7 strict=true")
