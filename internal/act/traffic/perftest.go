@@ -18,6 +18,7 @@ import (
 	"rocectl/internal/model/roce"
 	"rocectl/internal/read/block"
 	"rocectl/internal/read/joblog"
+	"rocectl/internal/read/quote"
 )
 
 // Perftest says how to run perftest.
@@ -181,6 +182,7 @@ func parse(name, host string, words []string, out output) []*fabric.Benchmark {
 		b.Status = timedOut
 	}
 	joblog.Read(b)
+	quote.Guard(b.Evidence)
 	return b.Evidence.Benchmarks
 }
 
@@ -213,7 +215,7 @@ func lastWords(outputs ...output) string {
 		var kept []string
 		for line := range strings.Lines(out.text) {
 			if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "-*#") && !strings.Contains(line, " : ") {
-				kept = append(kept, fmt.Sprintf("%.200s", line))
+				kept = append(kept, quote.Message(fmt.Sprintf("%.200s", line)))
 			}
 		}
 		if len(kept) > 0 {

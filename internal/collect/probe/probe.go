@@ -15,6 +15,7 @@ import (
 	"rocectl/internal/intent/design"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/read/kernelfs"
+	"rocectl/internal/read/quote"
 )
 
 // Parts is a set of things to read.
@@ -105,6 +106,7 @@ func (p Probe) Read(ctx context.Context) (*fabric.Evidence, error) {
 		t.finish(s)
 	}
 	s.files.Close()
+	quote.Guard(s.Evidence)
 	return s.Evidence, ctx.Err()
 }
 

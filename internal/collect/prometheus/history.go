@@ -13,6 +13,7 @@ import (
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/history"
 	"rocectl/internal/read/metric"
+	"rocectl/internal/read/quote"
 )
 
 // Query says which part of the history to read.
@@ -74,6 +75,7 @@ func (s *Server) Read(ctx context.Context, q Query) (*fabric.Evidence, *history.
 	if t.Episodes, err = s.episodes(ctx, q.Range, asked); err != nil {
 		return nil, nil, err
 	}
+	quote.Guard(e, s.name)
 	e.Problems = slices.Concat(e.Problems, gaps(watches, asked, t.Judged), s.problems())
 	return e, t, nil
 }

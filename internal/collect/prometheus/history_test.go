@@ -146,6 +146,7 @@ func TestWrongServersAreNamedWithoutThePassword(t *testing.T) {
 		{http.StatusOK, `{"status":"success","data":{"resultType":"scalar","result":[1,"1"]}}`, "does not answer as Prometheus does"},
 		{http.StatusUnauthorized, "", "401"},
 		{http.StatusUnprocessableEntity, `{"status":"error","errorType":"execution","error":"too many samples"}`, "too many samples"},
+		{http.StatusBadRequest, `{"status":"error","error":"no tenant for http://me:hunter2@mimir"}`, "no tenant for …"},
 		{http.StatusOK, `{"status":"success","data":{"resultType":"matrix","result":[]}}`, "does it scrape `rocectl serve`"},
 	} {
 		fake := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -17,6 +17,7 @@ import (
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/history"
 	"rocectl/internal/read/metric"
+	"rocectl/internal/read/quote"
 )
 
 // maxAnswer bounds one answer of the server. That for a batch of 8-NIC hosts is a few MiB.
@@ -108,7 +109,7 @@ func (s *Server) ask(ctx context.Context, endpoint string, form url.Values) ([]s
 	case response == nil || errors.Is(err, context.Canceled):
 		return nil, fmt.Errorf("cannot query Prometheus: %w", err)
 	case answer.Error != "":
-		return nil, fmt.Errorf("%s refused a query: %s", s.name, answer.Error)
+		return nil, fmt.Errorf("%s refused a query: %s", s.name, quote.Message(answer.Error))
 	case response.StatusCode != http.StatusOK:
 		return nil, fmt.Errorf("%s answered a query with %s", s.name, response.Status)
 	case err != nil || answer.Status != "success":
@@ -137,7 +138,7 @@ func (s *Server) over(ctx context.Context, query string, r history.Range) ([]ser
 // problems gives the server's warnings, by which Thanos and others say that an answer is partial.
 func (s *Server) problems() (problems []*fabric.Problem) {
 	for _, w := range fabric.SortedNames(s.warnings) {
-		problems = append(problems, &fabric.Problem{Kind: fabric.Damaged, Message: s.name + " warns: " + w})
+		problems = append(problems, &fabric.Problem{Kind: fabric.Damaged, Message: s.name + " warns: " + quote.Message(w)})
 	}
 	return problems
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rocectl/internal/read/quote"
 )
 
 // StartMark is a line that parts an answer from a banner, or whatever a login script printed before it.
@@ -41,12 +43,14 @@ var (
 	// from PAM, the server or a jump host.
 	farewell = regexp.MustCompile(`^(?:(?:kex|ssh)_exchange_identification: (?:read: )?)?` +
 		`(Connection (?:closed|reset)|Disconnected|Authentication failed|Host key verification failed|stdio forwarding failed)`)
+	// noConnection matches its errors that may name a jump host.
+	noConnection = regexp.MustCompile(`^ssh: (?:connect to host [\w.:-]+ port \d+|Could not resolve hostname [\w.:-]+): [A-Za-z, ]+$`)
 	// remark matches what it says of connections that work too.
 	remark = regexp.MustCompile(`^(?:Warning: Permanently added |Connection to \S+ closed|\*\* )`)
 )
 
-// reasonIn returns the line of a program's complaints that says why it failed.
-func reasonIn(complaints []byte) string {
+// reasonIn returns the line of a program's complaints that says why it failed. The names are known to be no secret.
+func reasonIn(complaints []byte, names ...string) string {
 	ending := ""
 	for _, line := range slices.Backward(strings.Split(string(complaints), "\n")) {
 		line = strings.TrimSpace(line)
@@ -57,21 +61,25 @@ func reasonIn(complaints []byte) string {
 		case said != nil:
 			ending = said[1] // without its address, so that hosts with one reason are listed together
 		case ending != "":
-			return printable(line) + " (" + ending + ")"
+			return shown(line, names) + " (" + ending + ")"
 		default:
-			return printable(line)
+			return shown(line, names)
 		}
 	}
 	return ending
 }
 
-// printable returns the start of a line, with nothing that could drive a terminal.
-func printable(line string) string {
+// shown returns the start of a line, with no secret and nothing that could drive a terminal.
+func shown(line string, names []string) string {
 	const longest = 300
-	return strings.Map(func(r rune) rune {
+	line = strings.Map(func(r rune) rune {
 		if r < ' ' || r > '~' {
 			return '?'
 		}
 		return r
 	}, line[:min(len(line), longest)])
+	if noConnection.MatchString(line) {
+		return line
+	}
+	return quote.Message(line, names...)
 }

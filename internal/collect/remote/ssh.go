@@ -121,7 +121,7 @@ func (s SSH) Run(ctx context.Context, host, script string) Result {
 	case !stdout.started: // nologin and forced commands give their reason on standard output
 		x.stdout, x.stderr = nil, slices.Concat(x.stderr, []byte("\n"), x.stdout)
 		if x.exit == 0 && x.stopped == nil {
-			x.stopped = errors.New(withReason("its login ran no command", x.stderr))
+			x.stopped = errors.New(x.explain("its login ran no command"))
 		}
 	}
 	return x.result()
@@ -148,6 +148,7 @@ func (s SSH) Command(ctx context.Context, host, line string) Result {
 
 // exchange is what one run of ssh left.
 type exchange struct {
+	host           string
 	stdout, stderr []byte
 	exit           int
 	stopped        error // why the command did not run to its end, if ssh's status does not tell
@@ -163,13 +164,13 @@ func (x exchange) result() Result {
 	case x.exit == 0:
 		return Result{x.stdout, 0, nil}
 	case x.exit == sshFailed:
-		return Result{x.stdout, -1, errors.New("ssh failed: " + cmp.Or(strings.TrimPrefix(reasonIn(x.stderr), "ssh: "), "exit status 255"))}
+		return Result{x.stdout, -1, errors.New("ssh failed: " + cmp.Or(strings.TrimPrefix(reasonIn(x.stderr, x.host), "ssh: "), "exit status 255"))}
 	}
-	return Result{x.stdout, x.exit, errors.New(withReason(fmt.Sprintf("exit status %d", x.exit), x.stderr))}
+	return Result{x.stdout, x.exit, errors.New(x.explain(fmt.Sprintf("exit status %d", x.exit)))}
 }
 
-func withReason(failure string, complaints []byte) string {
-	return strings.TrimSuffix(failure+": "+reasonIn(complaints), ": ")
+func (x exchange) explain(failure string) string {
+	return strings.TrimSuffix(failure+": "+reasonIn(x.stderr, x.host), ": ")
 }
 
 // ssh runs line. If they are not nil, input writes its standard input, and output takes the place of stdout.
@@ -192,7 +193,7 @@ func (s SSH) ssh(ctx context.Context, host, line string, input func(io.WriteClos
 	cmd.WaitDelay = time.Second // a ControlPersist master keeps standard error open
 	err := feed(cmd, input)
 
-	x := exchange{stdout: stdout.data, stderr: stderr.data, exit: cmd.ProcessState.ExitCode()}
+	x := exchange{host: host, stdout: stdout.data, stderr: stderr.data, exit: cmd.ProcessState.ExitCode()}
 	switch {
 	case stdout.over || stderr.over:
 		x.stopped = ErrTooLong

@@ -36,14 +36,14 @@ HOST=${2#*@} exec sh -c "$3"
 func TestRunAllKeepsHostsApart(t *testing.T) {
 	localSSH(t)
 	results := SSH{}.RunAll(t.Context(), []string{"good", "refused", "bad", "-oProxyCommand=x"},
-		`echo "it's $HOST"; cat; [ $HOST = good ] || { printf 'no \033[2Jluck\n' >&2; exit 3; }`)
+		`echo "it's $HOST"; cat; [ $HOST = good ] || { printf 'no \033[J luck\n' >&2; exit 3; }`)
 	for i, want := range []struct {
 		stdout, err string
 		exit        int
 	}{
 		{"it's good\n", "", 0},
 		{"", "ssh failed: connect to host refused port 22: Connection refused", -1},
-		{"it's bad\n", "exit status 3: no ?[2Jluck", 3},
+		{"it's bad\n", "exit status 3: no ?[J luck", 3},
 		{"", "is not a host name", -1},
 	} {
 		r := results[i]
@@ -139,9 +139,11 @@ func TestReasonForARefusal(t *testing.T) {
 		"Banner\nDenied: no job of yours runs here\r\nConnection closed by 10.1.1.1 port 22\r\n":        "Denied: no job of yours runs here (Connection closed)",
 		"Warning: Permanently added 'a' (ED25519) to the list of known hosts.\nConnection reset by a\n": "Connection reset",
 		"Banner\n*****\nme@a: Permission denied (publickey,password).\n":                                "me@a: Permission denied (publickey,password).",
-		"Host key for a has changed.\nHost key verification failed.\n":                                  "Host key for a has changed. (Host key verification failed)",
+		"The host has changed.\nHost key verification failed.\n":                                        "The host has changed. (Host key verification failed)",
 		"channel 0: open failed: No route to host\nstdio forwarding failed\n" +
 			"kex_exchange_identification: Connection closed by remote host\nConnection closed by UNKNOWN port 65535\n": "channel 0: open failed: No route to host (stdio forwarding failed)",
+		"ssh: connect to host wombat7 port 22: Connection refused\n": "ssh: connect to host wombat7 port 22: Connection refused",
+		"profile: cannot fetch https://me:hunter2@hub\n":             "profile: cannot fetch …",
 		"": "",
 	} {
 		if got := reasonIn([]byte(complaints)); got != want {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/read/quote"
 )
 
 // maxOriginText bounds the text kept of a matched line.
@@ -47,6 +48,8 @@ type Block struct {
 	Device *fabric.Device
 	// Evidence takes what does not belong to Device: records, problems, and other devices that a log names.
 	Evidence *fabric.Evidence
+
+	quoted func(line string) string
 }
 
 // Reader fills in what it understands of a block, and reports whether it understood anything.
@@ -63,12 +66,22 @@ func FromText(name, text string, command ...string) *Block {
 	return b
 }
 
+// Quoting returns the block with origins that quote only a part of each line, for a format that shares its lines with others.
+func (b *Block) Quoting(part func(line string) string) *Block {
+	narrowed := *b
+	narrowed.quoted = part
+	return &narrowed
+}
+
 // Origin returns the origin of a fact read from the running device at l.
 func (b *Block) Origin(l Line) *fabric.Origin { return b.OriginAs(fabric.State, l) }
 
 // OriginAs returns the origin of a fact with the given basis. It copies the text, so that the file can be freed.
 func (b *Block) OriginAs(basis fabric.Basis, l Line) *fabric.Origin {
 	text := strings.TrimSpace(l.Text)
+	if b.quoted != nil {
+		text = b.quoted(text)
+	}
 	if len(text) > maxOriginText {
 		text = strings.ToValidUTF8(text[:maxOriginText], "") + "…"
 	}
@@ -139,9 +152,23 @@ func (b *Block) Sample(l Line, counters fabric.Counters) fabric.Sample {
 	return fabric.Sample{At: b.At, Boot: b.Device.Boot.Value, Origin: b.Origin(l), Counters: counters}
 }
 
-// Problem records something at l that could not be read. The line's text is not kept, as it may hold a secret.
+// Problem records something at l that could not be read. The line's text is not kept, as it may hold a secret,
+// and the message may repeat only its harmless words.
 func (b *Block) Problem(kind fabric.ProblemKind, l Line, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if len(args) > 0 {
+		message = quote.Echo(message, b.textAt(l), format, b.Program())
+	}
 	b.Evidence.Problems = append(b.Evidence.Problems, &fabric.Problem{
-		Kind: kind, Message: fmt.Sprintf(format, args...), Origin: &fabric.Origin{Source: b.Source, Line: l.Number},
+		Kind: kind, Message: message, Origin: &fabric.Origin{Source: b.Source, Line: l.Number},
 	})
+}
+
+// textAt returns the whole of a line that a reader may know only in part, or by its number.
+func (b *Block) textAt(l Line) string {
+	i, found := slices.BinarySearchFunc(b.Lines, l.Number, func(l Line, number int) int { return l.Number - number })
+	if !found {
+		return l.Text
+	}
+	return b.Lines[i].Text
 }

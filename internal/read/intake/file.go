@@ -27,6 +27,7 @@ type file struct {
 	byScope      map[identity]*observation
 	evidence     fabric.Evidence // what belongs to no observation
 	whole        bool            // a snapshot or capture, whose devices have their names
+	stored       bool            // a snapshot that was saved earlier, which opens as it is
 
 	unreadCommands []unreadCommand
 	likelyDevice   string // whose file it seems to be, if nothing in it was understood

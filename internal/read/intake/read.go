@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"rocectl/internal/base/parallel"
 	"rocectl/internal/model/fabric"
 )
 
@@ -176,13 +177,13 @@ func (l *loader) finish(args ...*argument) (*fabric.Evidence, error) {
 	separateNamesakes(args)
 	for _, arg := range args {
 		files := arg.files()
-		if !slices.ContainsFunc(files, func(f *file) bool { return f.understood > 0 }) {
-			errs = append(errs, arg.nothingUnderstood(files))
-		}
 		nameDevices(files, arg.folder)
 		guessDevices(files, arg.folder)
-		for _, f := range files {
-			all.Add(f.result())
+		for _, e := range parallel.Map(files, func(f *file) *fabric.Evidence { return f.guarded(arg.folder) }) {
+			all.Add(e)
+		}
+		if !slices.ContainsFunc(files, func(f *file) bool { return f.understood > 0 }) {
+			errs = append(errs, arg.nothingUnderstood(files))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"rocectl/internal/read/quote"
 )
 
 // route is how a command reached the devices that ran it.
@@ -105,7 +107,7 @@ func resolve(words []string, depth int) []command {
 			return parseCommands(args[i+1], depth)
 		}
 	}
-	return []command{{words: withoutVariables(words)}}
+	return []command{{words: withoutVariables(quote.Command(words))}}
 }
 
 func inPod(args []string, depth int) []command {

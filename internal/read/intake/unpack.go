@@ -151,6 +151,7 @@ func (u *unpacker) openText(f *file, r io.Reader, head []byte, size int64) {
 	case size > maxText:
 		f.err = errTooLarge
 	case fabric.IsSnapshot(head):
+		f.stored = f.given == "" // one that a host sends now may be from an older rocectl
 		f.readWhole(fabric.ReadSnapshot, r)
 	default:
 		text, err := loadText(r)

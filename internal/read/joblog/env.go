@@ -39,16 +39,21 @@ func readEnvironment(b *block.Block) bool {
 	if readCommand(b) {
 		return true
 	}
-	vars := listedVariables(b)
+	listed := readListing(b)
+	vars := listed.vars
 	isDump := listsEnvironment(b) || looksWhole(b, vars)
 	if !isDump {
 		return readScript(b)
+	}
+	if listed.garbled != nil {
+		b.Problem(fabric.Damaged, *listed.garbled, `its variables run together, so some were left out; list them with tr '\0' '\n'`)
 	}
 	if len(vars) == 0 && (len(b.Lines) > 0 || !keepsNCCL.MatchString(b.Prompt.Text)) {
 		return false
 	}
 	p := shellOf(b)
-	if !b.Cut && (!b.Filtered || keepsNCCL.MatchString(b.Prompt.Text)) {
+	showsNCCL := !b.Filtered || keepsNCCL.MatchString(b.Prompt.Text)
+	if showsNCCL && !b.Cut && listed.garbled == nil {
 		at := &fabric.Origin{Source: b.Source, Line: b.Prompt.Number, Text: strings.Join(b.Command, " ")}
 		if at.Line == 0 && len(vars) > 0 {
 			at.Line = vars[0].line.Number
@@ -102,33 +107,6 @@ func looksWhole(b *block.Block, vars []variable) bool {
 	return hasPath && hasLogin && !strings.HasPrefix(b.Lines[0].Text, "#!")
 }
 
-// listedVariables reads the lines of env, export -p and /proc/PID/environ.
-func listedVariables(b *block.Block) []variable {
-	var vars []variable
-	inFunction := false
-	for _, l := range b.Lines {
-		if inFunction {
-			inFunction = strings.TrimSpace(l.Text) != "}"
-			continue
-		}
-		if !strings.Contains(l.Text, "=") {
-			continue
-		}
-		for text := range strings.SplitSeq(strings.TrimSpace(l.Text), "\x00") {
-			bare := strings.TrimPrefix(strings.TrimPrefix(text, "declare -x "), "export ")
-			name, value, assigns := strings.Cut(bare, "=")
-			inFunction = strings.HasPrefix(name, "BASH_FUNC_") && !strings.HasSuffix(value, "}")
-			if bare != text {
-				value = unquoted(value)
-			}
-			if assigns && isVariableName(name) {
-				vars = append(vars, variable{name, value, l})
-			}
-		}
-	}
-	return vars
-}
-
 func unquoted(value string) string {
 	if len(value) >= 2 && (value[0] == '"' || value[0] == '\'') && value[len(value)-1] == value[0] {
 		return value[1 : len(value)-1]
@@ -177,7 +155,7 @@ func readScript(b *block.Block) bool {
 		if !strings.Contains(l.Text, "NCCL_") {
 			continue
 		}
-		for text := range strings.SplitSeq(strings.TrimSpace(l.Text), "\x00") {
+		for _, text := range terminated(strings.TrimSpace(l.Text)) {
 			text, _, _ = strings.Cut(text, " #")
 			if name, unsets := strings.CutPrefix(text, "unset "); unsets {
 				delete(vars, name)
@@ -185,8 +163,7 @@ func readScript(b *block.Block) bool {
 			if !setsVariables.MatchString(text) {
 				continue
 			}
-			for _, m := range scriptedValue.FindAllStringSubmatch(text, -1) {
-				v := variable{m[1], unquoted(m[2]), l}
+			for _, v := range scripted(text, l) {
 				earlier, repeated := vars[v.name]
 				inBranch := repeated && earlier.value != v.value && l.Text[0] <= ' ' && b.Lines[0].Text != "" && b.Lines[0].Text[0] > ' '
 				vars[v.name], unknown[v.name] = v, inBranch || strings.ContainsAny(v.value, "$`\"'") || b.Suspect(l)
@@ -201,6 +178,20 @@ func readScript(b *block.Block) bool {
 		}
 	}
 	return understood
+}
+
+// scripted returns NCCL's variables in a command, also from a list such as that of srun --export.
+func scripted(text string, l block.Line) []variable {
+	var vars []variable
+	for _, m := range scriptedValue.FindAllStringSubmatch(text, -1) {
+		for _, item := range assignments(m[1] + "=" + unquoted(m[2])) {
+			name, value, _ := strings.Cut(item, "=")
+			if !runTogether.MatchString(value) {
+				vars = append(vars, variable{name, value, l})
+			}
+		}
+	}
+	return vars
 }
 
 func isConfFile(b *block.Block) bool {

@@ -8,6 +8,7 @@ import (
 
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/read/block"
+	"rocectl/internal/read/quote"
 )
 
 // unknownProcess keys the lines of a log that name no process.
@@ -19,6 +20,7 @@ type message struct {
 	text      string
 	warns     bool
 	glued     bool // it follows a torn line, whose end is mixed up with its host
+	stuck     bool // it follows another writer's unfinished value, which may be a secret and is mixed up with its host
 	suspect   bool // its end may be missing
 	line      block.Line
 }
@@ -44,6 +46,7 @@ func parseMessage(text string) (m message, found bool) {
 		head, tid := cutLast(text[:gpu])
 		if head, pid := cutLast(head); isNumber(pid) && isNumber(tid) {
 			m.host, m.pid = head[strings.LastIndexFunc(head, notInHostName)+1:], pid
+			m.stuck = quote.AwaitsValue(strings.TrimSuffix(head, m.host))
 		}
 	}
 	return m, true
@@ -61,7 +64,7 @@ func notInHostName(r rune) bool {
 // LogHost reports whether text is a line of NCCL's log, and the host that it names, if any.
 func LogHost(text string) (host string, isLog bool) {
 	m, found := parseMessage(text)
-	if m.glued {
+	if m.glued || m.stuck {
 		m.host = ""
 	}
 	return m.host, found || strings.HasPrefix(text, "NCCL version ")
@@ -82,7 +85,7 @@ type jobLog struct {
 }
 
 func readLog(b *block.Block) bool {
-	log := &jobLog{b: b}
+	log := &jobLog{b: b.Quoting(ownPart)}
 	for _, l := range b.Lines {
 		if len(l.Text) < len("NCCL version 2.4.8") {
 			continue
@@ -102,7 +105,7 @@ func readLog(b *block.Block) bool {
 }
 
 func (log *jobLog) readMessage(m message) {
-	if m.glued {
+	if m.glued || m.stuck {
 		host := ""
 		for i := range len(m.host) {
 			if log.ranks[[2]string{m.host[i:], m.pid}] != nil {
@@ -110,7 +113,8 @@ func (log *jobLog) readMessage(m message) {
 				break
 			}
 		}
-		if m.host = host; host == "" {
+		m.host = host
+		if host == "" && m.glued {
 			return
 		}
 		m.line.Text = m.text // the torn line may have been giving a secret

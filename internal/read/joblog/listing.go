@@ -1,0 +1,102 @@
+package joblog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"rocectl/internal/read/block"
+)
+
+var (
+	// spelledNUL matches what cat -v, less and Python show for the NUL after a variable, and as its group what follows.
+	spelledNUL = regexp.MustCompile(`(?:\^@|\\x00|\\000|\\0)([A-Za-z_]\w*=|$)`)
+	// nextAssignment matches what parts two variables on one line, and as its group the name of the second.
+	nextAssignment = regexp.MustCompile(`["']?[\s,;|]+["']?([A-Za-z_]\w*)=`)
+	// joinsLines matches a command that may put several variables on a line, and keepsLines one that does not after all.
+	joinsLines = regexp.MustCompile(`\b(?:xargs|tr|paste|echo|sed|awk)\b|/environ`)
+	keepsLines = regexp.MustCompile(`\\n|\bstrings\b|\bxargs\b.* -[nL] ?1\b`)
+	// runTogether matches a value with the next variable stuck to it, as a terminal shows no NUL.
+	runTogether = regexp.MustCompile(`^[^\s?]*[A-Z][A-Z0-9_]+=`)
+	gluedNCCL   = regexp.MustCompile(`[A-Za-z0-9/]NCCL_\w+=`)
+)
+
+// listing is the variables of env, export -p or /proc/PID/environ.
+type listing struct {
+	vars []variable
+	// garbled is a line on which it cannot be told where an NCCL variable begins or ends.
+	garbled *block.Line
+}
+
+func readListing(b *block.Block) listing {
+	var found listing
+	packed, inFunction := isPacked(b), false
+	for _, l := range b.Lines {
+		if inFunction {
+			inFunction = strings.TrimSpace(l.Text) != "}"
+			continue
+		}
+		if !strings.Contains(l.Text, "=") {
+			continue
+		}
+		for _, text := range items(strings.TrimSpace(l.Text), packed) {
+			bare := strings.TrimPrefix(strings.TrimPrefix(text, "declare -x "), "export ")
+			name, value, assigns := strings.Cut(bare, "=")
+			inFunction = strings.HasPrefix(name, "BASH_FUNC_") && !strings.HasSuffix(value, "}")
+			if bare != text {
+				value = unquoted(value)
+			}
+			switch isNCCL := strings.HasPrefix(name, "NCCL_"); {
+			case !assigns || !isVariableName(name):
+			case isNCCL && runTogether.MatchString(value), packed && gluedNCCL.MatchString(value):
+				found.garbled = &l
+			default:
+				found.vars = append(found.vars, variable{name, value, l})
+			}
+		}
+	}
+	return found
+}
+
+// isPacked reports whether a listing has its variables side by side, as xargs prints them. In one that gives each a
+// line, NAME= within a line is only part of a value.
+func isPacked(b *block.Block) bool {
+	if !listsEnvironment(b) {
+		return false
+	}
+	command := b.Prompt.Text + " " + strings.Join(b.Command, " ")
+	hasTerminators := slices.ContainsFunc(b.Lines, func(l block.Line) bool { return len(terminated(l.Text)) > 1 })
+	return joinsLines.MatchString(command) && !keepsLines.MatchString(command) && !hasTerminators
+}
+
+// terminated splits a line at each NUL, however that is shown.
+func terminated(line string) []string {
+	if containsAny(line, "^@", `\0`, `\x00`) { // as few lines of a long log do
+		line = spelledNUL.ReplaceAllString(line, "\x00$1")
+	}
+	return strings.Split(line, "\x00")
+}
+
+// items returns the assignments on a line. No value of NCCL's holds another, so a line that begins with one is always split.
+func items(line string, packed bool) []string {
+	parts := terminated(line)
+	switch {
+	case len(parts) > 1:
+		return parts
+	case packed:
+		return assignments(strings.Trim(line, `"',;|`))
+	case strings.HasPrefix(line, "NCCL_"):
+		return assignments(line)
+	}
+	return parts
+}
+
+// assignments splits text before each NAME= that follows a space or another separator.
+func assignments(text string) []string {
+	var parts []string
+	start := 0
+	for _, at := range nextAssignment.FindAllStringSubmatchIndex(text, -1) {
+		parts, start = append(parts, text[start:at[0]]), at[2]
+	}
+	return append(parts, text[start:])
+}
