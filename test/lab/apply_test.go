@@ -4,6 +4,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -20,9 +21,12 @@ const (
 	applyDesign = "{version: 1, profile: lossless, mtu: 4200, hosts: [{names: 'node[1-2]', rails: rxe0}]}\n"
 	applyDrift  = "dcb dcbx set dev eth1 ieee; dcb pfc set dev eth1 prio-pfc 5:on; dcb app add dev eth1 dscp-prio 26:5"
 	// applyState prints, with the system's own tools, all that apply sets.
-	applyState = `mkdir -p /sys/kernel/config/rdma_cm/rxe0
+	applyState = `mkdir /sys/kernel/config/rdma_cm/rxe0
 dcb dcbx show dev eth1; dcb pfc show dev eth1; dcb -N app show dev eth1
-grep -r . /sys/class/net/eth1*/mtu /sys/kernel/config/rdma_cm/rxe0/ports/1`
+grep -r . /sys/class/net/eth1*/mtu /sys/kernel/config/rdma_cm/rxe0/ports/1
+rmdir /sys/kernel/config/rdma_cm/rxe0`
+	// reloadCM is the part of a driver restart that a folder left in configfs would fail.
+	reloadCM = "rmmod rdma_ucm rdma_cm; modprobe rdma_ucm"
 )
 
 // useApplyLab returns the lab with rocectl installed, and the design at /lab/apply.yaml.
@@ -61,6 +65,70 @@ func TestApplyRepairsAndRollsBack(t *testing.T) {
 	l.Rocectl(t, "render", "host", "-d", l.Shared("apply.yaml"), "-o", l.Shared("apply.sh")).Want(t, 0)
 	node.Sh(t, "sh /lab/apply.sh")
 	wantState(t, node, "after the host script", after)
+}
+
+func TestApplyLeavesTheModulesFree(t *testing.T) {
+	const folder = "/sys/kernel/config/rdma_cm/rxe0"
+	const tos = "mkdir " + folder + "; cat " + folder + "/ports/1/default_roce_tos; rmdir " + folder
+	l := useApplyLab(t)
+	node := l.Node1
+	t.Cleanup(func() { _ = node.setUp("modprobe rdma_ucm") })
+	l.Rocectl(t, "render", "host", "-d", l.Shared("apply.yaml"), "-o", l.Shared("apply.sh")).Want(t, 0)
+
+	// A folder that is someone else's stays, and does pin the module. It also lets check see the ToS.
+	node.Sh(t, "mkdir "+folder+"; rocectl check -d /lab/apply.yaml --interval 0 --timeout 3m --format json >/lab/check.json || [ $? = 1 ]")
+	l.Sh(t, `jq -r '.findings[].fix[].command // empty | select(contains("rdma_cm"))' `+l.Shared("check.json")+" >"+l.Shared("fix.sh"))
+	node.Sh(t, "sh /lab/fix.sh; rmmod rdma_ucm; if rmmod rdma_cm; then exit 1; fi; rmdir "+folder+"; rmmod rdma_cm; modprobe rdma_ucm")
+
+	// Each reload puts the ToS back to 0.
+	for _, c := range []struct{ name, script, tos string }{
+		{"apply", "rocectl apply -d /lab/apply.yaml --yes", "106"},
+		{"rollback", "rocectl apply -d /lab/apply.yaml --yes; rocectl rollback --yes", "0"},
+		{"the host script", "sh /lab/apply.sh", "106"},
+		{"a printed fix", "sh /lab/fix.sh", "106"},
+	} {
+		got := node.Sh(t, "{ "+c.script+"; } >&2; ls /sys/kernel/config/rdma_cm; "+tos+"; "+reloadCM)
+		if got != c.tos+"\n" {
+			t.Errorf("after %s, configfs and the ToS are %q, want %s", c.name, got, c.tos)
+		}
+	}
+}
+
+// An NVMe-oF target with no disks, and a connection to it.
+const (
+	nvmeTarget = `modprobe nvmet-rdma; cd /sys/kernel/config/nvmet; mkdir subsystems/lab ports/1
+echo 1 >subsystems/lab/attr_allow_any_host; cd ports/1
+echo rdma >addr_trtype; echo ipv4 >addr_adrfam; echo 4420 >addr_trsvcid; echo %s >addr_traddr
+ln -s ../../subsystems/lab subsystems/lab`
+	nvmeConnect = "modprobe nvme-rdma; echo transport=rdma,traddr=%s,trsvcid=4420,nqn=lab,nr_io_queues=1 >/dev/nvme-fabrics"
+
+	nvmeDisconnect = "echo 1 >/sys/class/nvme/nvme0/delete_controller; rmmod nvme_rdma"
+	nvmeEndTarget  = "cd /sys/kernel/config/nvmet; rm -f ports/1/subsystems/lab; rmdir ports/1 subsystems/lab; rmmod nvmet_rdma"
+)
+
+func TestApplyRefusesAPortWithNoUserQueuePairs(t *testing.T) {
+	const applyNow = "rocectl apply -d /lab/apply.yaml --yes"
+	l := useApplyLab(t)
+	node := l.Node1
+	before := node.Sh(t, applyState)
+
+	watcher := node.Start(t, "ibv_asyncwatch -d rxe0")
+	Eventually(t, "a context", func() bool { return strings.Contains(node.Sh(t, "rdma resource show ctx"), "ibv_asyncwatch") })
+	wantText(t, node.Run(t, applyNow).Want(t, 1).Stdout, "rxe0 is in use: it is held by ibv_asyncwatch")
+	watcher.Stop()
+
+	t.Cleanup(func() {
+		if err := errors.Join(node.setUp(nvmeDisconnect), l.Node2.setUp(nvmeEndTarget)); err != nil {
+			t.Error(err)
+		}
+	})
+	l.Node2.Sh(t, fmt.Sprintf(nvmeTarget, l.Node2.Address))
+	if pairs := node.Sh(t, fmt.Sprintf(nvmeConnect, l.Node2.Address)+"; rdma resource show qp"); strings.Contains(pairs, " pid ") {
+		t.Fatalf("a process has a queue pair:\n%s", pairs)
+	}
+	// The kernel names the module that called ib_create_qp, which for NVMe-oF is rdma_cm.
+	wantText(t, node.Run(t, applyNow).Want(t, 1).Stdout, "refused 6 changes", "rxe0 is in use: it is held by [")
+	wantState(t, node, "after refusals", before)
 }
 
 // With this variable the test program is an apply that kills itself after that many writes.

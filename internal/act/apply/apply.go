@@ -13,6 +13,7 @@ import (
 	"rocectl/internal/act/render"
 	"rocectl/internal/intent/design"
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
 )
 
 // Request is what one host is to do. It travels to another host as JSON.
@@ -20,6 +21,7 @@ type Request struct {
 	// Rollback asks for the journal's last run to be undone, in place of Rails and Settings.
 	Rollback bool            `json:"rollback,omitzero"`
 	Rails    []string        `json:"rails,omitzero"`
+	Speed    roce.Speed      `json:"speed_mbps,omitzero"` // of each rail
 	Settings []fabric.Change `json:"settings,omitzero"`
 	// Run names an apply by its start, on every host that it changes. A rollback that has one undoes no other.
 	Run   time.Time `json:"run,omitzero"`
@@ -35,7 +37,8 @@ func (r Request) For(d *design.Design, host string) (Request, error) {
 	if e == nil {
 		return r, fmt.Errorf("%s has no host %s", d.Path, host)
 	}
-	if r.Rails, r.Settings = e.Rails, render.HostSettings(e); len(r.Settings) == 0 {
+	r.Rails, r.Speed, r.Settings = e.Rails, e.Speed, render.HostSettings(e)
+	if len(r.Settings) == 0 {
 		return r, fmt.Errorf("%s states no setting for %s: that takes mtu, qos, or a profile other than direct", d.Path, host)
 	}
 	return r, nil
@@ -175,7 +178,7 @@ func (h *host) apply(ctx context.Context, o *Outcome, j *journal, r Request) err
 		return nil
 	}
 	o.State, o.Error, j.Runs = Undone, failure.Error(), before
-	o.noteUnsaved(j.save())
+	o.noteUnsaved(j.markUndone(r.Run))
 	return nil
 }
 

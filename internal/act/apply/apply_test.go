@@ -166,10 +166,39 @@ func TestUndoesAFailedChange(t *testing.T) {
 			b.reset()
 			b.before = func(fabric.Change) error { return map[bool]error{true: failure}[b.writes == n] }
 			b.do(b.request("mtu: 9000"), Undone, drifted)
-			if o := b.do(rollback, Unchanged, drifted); !o.Run.IsZero() {
-				t.Error("the journal keeps a run that was undone")
-			}
+			b.do(rollback, Unchanged, drifted)
 		}
+	}
+}
+
+func TestRollbackAfterAnApplyThatUndidItself(t *testing.T) {
+	b := newBench(t)
+	b.do(b.request("mtu: 9000"), Changed, designed)
+	b.before = func(c fabric.Change) error { return map[string]error{"4200": errors.New("refused")}[c.Value] }
+	var failed Request
+	for range maxRuns {
+		failed = b.request("mtu: 4200")
+		b.do(failed, Undone, designed)
+	}
+	// The run's time is what keeps a fleet's other hosts from undoing the apply before it.
+	if o := b.do(rollback, Unchanged, designed); !o.Run.Equal(failed.Run) || !strings.Contains(o.Notes[0], "undid itself") {
+		t.Errorf("got %+v", o)
+	}
+	b.do(rollback, Changed, drifted)
+}
+
+func TestRefusesTheQoSOfAnUnknownDriver(t *testing.T) {
+	b := newBench(t)
+	b.host.Interfaces["eth0"].Driver.Value = "bnxt_en"
+	b.values["eth0 global-pause"] = fabric.On
+	onlyMTU := maps.Clone(b.values)
+	onlyMTU["eth0 mtu"] = "9000"
+	if o := b.do(b.request("mtu: 9000"), Changed, onlyMTU); o.Sound() || !strings.Contains(o.Faults[0], "bnxt_en") {
+		t.Errorf("got %+v", o)
+	}
+	b.values = maps.Clone(designed)
+	if o := b.do(b.request("mtu: 9000"), Unchanged, designed); !o.Sound() {
+		t.Errorf("a port that matches already gives %+v", o)
 	}
 }
 
@@ -210,8 +239,10 @@ func TestRestoresASettingThatAnotherMoved(t *testing.T) {
 
 func TestDoesNotMarkAnUnreadyPort(t *testing.T) {
 	b := newBench(t)
-	b.values = map[string]string{"eth0 mtu": "1500", "mlx5_0/1 traffic-class": ""}
-	if o := b.do(b.request("mtu: 9000"), Changed, map[string]string{"eth0 mtu": "9000", "mlx5_0/1 traffic-class": ""}); o.Sound() {
+	b.values = map[string]string{"eth0 mtu": "1500", "eth0 global-pause": "on", "mlx5_0/1 traffic-class": ""}
+	onlyMTU := maps.Clone(b.values)
+	onlyMTU["eth0 mtu"] = "9000"
+	if o := b.do(b.request("mtu: 9000"), Changed, onlyMTU); o.Sound() {
 		t.Errorf("a port with no DCB is sound: %+v", o)
 	}
 }
@@ -232,20 +263,20 @@ func TestOneRunAtATime(t *testing.T) {
 func TestRefusesWhatIsInUse(t *testing.T) {
 	const function = "sys/class/net/eth0/device/"
 	for want, arrange := range map[string]func(*bench){
-		"":                        func(*bench) {},
-		"hold queue pairs on it":  func(b *bench) { b.host.HCAs["mlx5_0"].QueuePairs.Value = 2 },
-		"does not list the queue": func(b *bench) { b.host.HCAs["mlx5_0"].QueuePairs = fabric.Fact[int]{} },
-		"out of sight":            func(b *bench) { b.tree.Write(function+"virtfn0/driver", "vfio-pci") },
-		"squeue is not on":        func(b *bench) { b.tree.Write("proc/9/comm", "slurmd") },
-		"Slurm job 77 holds":      func(b *bench) { b.tree.WriteAll("proc/8", "cmdline", "slurmstepd: [77.batch]") },
-		"on mlx5_9, which shares": func(b *bench) {
+		"":                         func(*bench) {},
+		"it is held by [ko2iblnd]": func(b *bench) { b.host.HCAs["mlx5_0"].Users.Value = []string{"[ko2iblnd]"} },
+		"does not list the queue":  func(b *bench) { b.host.HCAs["mlx5_0"].Users = fabric.Fact[[]string]{} },
+		"out of sight":             func(b *bench) { b.tree.Write(function+"virtfn0/driver", "vfio-pci") },
+		"squeue is not on":         func(b *bench) { b.tree.Write("proc/9/comm", "slurmd") },
+		"Slurm job 77 holds":       func(b *bench) { b.tree.WriteAll("proc/8", "cmdline", "slurmstepd: [77.batch]") },
+		"mlx5_9 (on the same cable) is held by python3": func(b *bench) {
 			virtual := strings.TrimSuffix(probetest.Function(0), "0") + "2"
 			b.tree.Link(virtual+"/physfn", probetest.Function(0))
 			b.tree.Link("sys/class/infiniband/mlx5_9/device", virtual)
 			b.tree.Write("sys/class/infiniband/mlx5_9/ports/1/link_layer", "Ethernet")
 			b.inspect()
-			b.host.HCAs["mlx5_0"].QueuePairs.Set(0, new(fabric.Origin))
-			b.host.HCAs["mlx5_9"].QueuePairs.Set(1, new(fabric.Origin))
+			b.host.HCAs["mlx5_0"].Users.Set(nil, new(fabric.Origin))
+			b.host.HCAs["mlx5_9"].Users.Set([]string{"python3"}, new(fabric.Origin))
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -253,7 +284,7 @@ func TestRefusesWhatIsInUse(t *testing.T) {
 			t.Setenv("SSH_CONNECTION", "none")
 			b := newBench(t)
 			b.tree.WriteAll("proc/8", "comm", "slurmstepd", "cmdline", "/usr/sbin/slurmstepd infinity")
-			b.host.HCAs["mlx5_0"].QueuePairs.Set(0, new(fabric.Origin))
+			b.host.HCAs["mlx5_0"].Users.Set(nil, new(fabric.Origin))
 			arrange(b)
 			r := b.request("mtu: 9000")
 			if r.Force = false; want == "" {

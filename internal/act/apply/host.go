@@ -15,12 +15,13 @@ import (
 	"rocectl/internal/model/fabric"
 )
 
-// linkWait is how long a link that was up may take to return after a change.
-const linkWait = time.Minute
+// linkWait is how long a link that was up may take to return after a change. 400G optics may need over a minute.
+const linkWait = 2 * time.Minute
 
 // host is this host as it was before any change, and the means to change it.
 type host struct {
 	*fabric.Device
+	snapshot *fabric.Snapshot // of this host alone
 	root     string
 	kernel   kernel
 	linkWait time.Duration
@@ -28,7 +29,7 @@ type host struct {
 }
 
 func inspect(ctx context.Context, root string) (*host, error) {
-	p := probe.Probe{Root: root, Parts: probe.Settings | probe.QueuePairs}
+	p := probe.Probe{Root: root, Parts: probe.Settings | probe.Users}
 	e, err := p.Read(ctx)
 	if err != nil {
 		return nil, err
@@ -38,32 +39,13 @@ func inspect(ctx context.Context, root string) (*host, error) {
 			return nil, errors.New(problem.Message)
 		}
 	}
-	return &host{Device: fabric.Resolve(e).Devices[0], root: root, kernel: system{root, p.OwnKernel()}, linkWait: linkWait}, nil
+	s := fabric.Resolve(e)
+	return &host{Device: s.Devices[0], snapshot: s, root: root, kernel: system{root, p.OwnKernel()}, linkWait: linkWait}, nil
 }
 
 func (h *host) boot() string { return h.Boot.Value }
 
 func (h *host) netdevFolder(name string) string { return h.root + netClass + name + "/" }
-
-// rails returns the named ports or, with no names, each Ethernet RDMA port that is not a virtual function.
-func (h *host) rails(names []string) (ports []*fabric.Port, faults []string) {
-	named := func(p *fabric.Port) bool { return slices.ContainsFunc(names, p.Is) }
-	for _, p := range h.Ports() {
-		isRoCE := p.IsRDMA() && p.LinkLayer().Value == fabric.Ethernet && p.WireNetdev() != ""
-		if isRoCE && (named(p) || len(names) == 0 && !h.PCI.Find(string(p.PCI().Value)).PF.Has()) {
-			ports = append(ports, p)
-		}
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(ports, func(p *fabric.Port) bool { return p.Is(name) }) {
-			faults = append(faults, name+": no such RoCE port")
-		}
-	}
-	if len(names)+len(ports) == 0 {
-		faults = append(faults, "this host has no RoCE port")
-	}
-	return ports, faults
-}
 
 // shrinking returns the VLANs, outermost first, whose MTU the kernel would lower with their parent's and never raise again.
 func (h *host) shrinking(c fabric.Change) (vlans []fabric.Change) {

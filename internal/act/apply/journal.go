@@ -43,6 +43,8 @@ type run struct {
 	Started  time.Time `json:"started"`
 	Finished bool      `json:"finished"`
 	Steps    []Step    `json:"changes"` // in the order of writing
+	// Undone marks an apply that failed and took its changes back. It has no steps.
+	Undone bool `json:"undone,omitzero"`
 }
 
 func loadJournal(root string) (*journal, error) {
@@ -110,10 +112,25 @@ func (j *journal) unfinished() bool { return len(j.Runs) > 0 && !j.Runs[len(j.Ru
 // begin stores steps before they are written. They join a run that was cut short, so that one rollback undoes both.
 func (j *journal) begin(started time.Time, steps []Step) error {
 	if !j.unfinished() {
-		j.Runs = append(j.Runs[max(len(j.Runs)+1-maxRuns, 0):], run{})
+		j.add(run{})
 	}
 	last := &j.Runs[len(j.Runs)-1]
 	last.Started, last.Steps = started.UTC(), merge(last.Steps, steps)
+	return j.save()
+}
+
+func (j *journal) add(r run) { j.Runs = append(j.Runs[max(len(j.Runs)+1-maxRuns, 0):], r) }
+
+// markUndone keeps the place of an apply that undid itself, so that a rollback meant for it stops short of the one before.
+// A run that was cut short stays last, as it is still to be undone.
+func (j *journal) markUndone(started time.Time) error {
+	if j.unfinished() {
+		return j.save()
+	}
+	if last := len(j.Runs) - 1; last >= 0 && j.Runs[last].Undone { // retries must not push good runs out
+		j.Runs = j.Runs[:last]
+	}
+	j.add(run{Started: started.UTC(), Finished: true, Steps: []Step{}, Undone: true})
 	return j.save()
 }
 

@@ -75,15 +75,19 @@ func (s system) cmDevice(c fabric.Change) string {
 	return s.root + cmFolder + hca
 }
 
-// openCM makes the folder without which rdma_cm does not show a device's settings. They outlive the folder.
-func (s system) openCM(c fabric.Change) (made bool, err error) {
+// openCM makes the folder without which rdma_cm does not show a device's settings, and returns what removes it again.
+// The settings outlive the folder. One that is left pins the module (cma_configfs.c), so that a restart of the
+// driver stack fails after it has unloaded the NIC's driver. A folder that was there already is someone else's.
+func (s system) openCM(c fabric.Change) (closeCM func() error, err error) {
+	keep := func() error { return nil }
 	if c.Setting != fabric.SettingCMToS && c.Setting != fabric.SettingCMVersion {
-		return false, nil
+		return keep, nil
 	}
-	if err = os.Mkdir(s.cmDevice(c), 0o755); errors.Is(err, fs.ErrExist) {
-		return false, nil
+	err = os.Mkdir(s.cmDevice(c), 0o755)
+	if errors.Is(err, fs.ErrExist) {
+		return keep, nil
 	}
-	return err == nil, err
+	return func() error { return os.Remove(s.cmDevice(c)) }, err
 }
 
 func (s system) get(c fabric.Change) (string, error) {
@@ -94,15 +98,12 @@ func (s system) get(c fabric.Change) (string, error) {
 	case path == "":
 		return getLink(c)
 	}
-	made, err := s.openCM(c)
+	closeCM, err := s.openCM(c)
 	if err != nil {
 		return "", err
 	}
-	if made {
-		defer os.Remove(s.cmDevice(c))
-	}
 	text, err := readFile(path)
-	if err != nil {
+	if err := errors.Join(err, closeCM()); err != nil {
 		return "", err
 	}
 	if c.Setting == fabric.SettingTrafficClass { // rules by address may follow
@@ -131,10 +132,12 @@ func (s system) set(c fabric.Change) error {
 	case c.Setting == fabric.SettingTrafficClass:
 		return setClass(path, c.Value)
 	}
-	if _, err := s.openCM(c); err != nil { // the folder stays, so that a check can read the value
+	closeCM, err := s.openCM(c)
+	if err != nil {
 		return err
 	}
-	return writeFile(path, cmp.Or(words[c.Value], c.Value))
+	err = writeFile(path, cmp.Or(words[c.Value], c.Value))
+	return errors.Join(err, closeCM())
 }
 
 // setClass forces a ToS, or with -1 stops that. A copy of sysfs keeps what is written, so it is given what the driver would show.

@@ -74,19 +74,24 @@ func (h *host) plan(r Request, j *journal) *Outcome {
 		return o
 	}
 	o.Unfinished = j.Boot == h.boot() && j.unfinished()
-	ports, faults := h.rails(r.Rails)
-	var lacking, broken gaps
+	rails := h.rails(r)
+	var lacking, broken, refused gaps
 	unready := map[*fabric.Port]bool{}
 	for _, setting := range r.Settings {
-		for _, p := range ports {
+		for _, p := range rails.ports {
 			if unready[p] && marks(setting.Setting) { // marked traffic must not enter a class that is not ready for it
 				continue
 			}
 			for _, c := range h.place(setting, p) {
 				now, err := h.kernel.get(c)
 				s := Step{c, now}
-				switch absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, errors.ErrUnsupported); {
+				absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, errors.ErrUnsupported)
+				driver := fix.UnknownDriver(p, c.Setting)
+				switch {
 				case err == nil && satisfies(c, now):
+				case err == nil && driver != "":
+					unready[p] = true
+					refused.add(s, fmt.Errorf("the writes of %s are not known: use the vendor's tools", driver))
 				case err == nil:
 					o.Steps = merge(o.Steps, []Step{s})
 				case errors.Is(err, errOutOfReach), errors.Is(err, fs.ErrPermission) && !r.Write:
@@ -100,7 +105,10 @@ func (h *host) plan(r Request, j *journal) *Outcome {
 			}
 		}
 	}
-	o.Faults, o.Notes = slices.Concat(faults, broken.lines("cannot read")), lacking.lines("left alone:")
+	// Where PFC cannot take its place, global pause is all that keeps a port lossless.
+	o.Steps = slices.DeleteFunc(o.Steps, func(s Step) bool { return s.Setting == fabric.SettingGlobalPause && unready[h.Port(s.Place.Port)] })
+	o.Faults = slices.Concat(rails.faults, broken.lines("cannot read"), refused.lines("will not set"))
+	o.Notes = slices.Concat(rails.notes, lacking.lines("left alone:"))
 	return o
 }
 
@@ -132,6 +140,9 @@ func (h *host) planRollback(o *Outcome, r Request, j *journal) {
 		return
 	}
 	o.Run, o.Unfinished = last.Started, !last.Finished
+	if last.Undone {
+		o.Notes = []string{"the last apply failed and undid itself: rollback --yes only takes it off the journal, and a second one undoes the apply before it"}
+	}
 	var broken gaps
 	for _, s := range slices.Backward(last.Steps) {
 		back := s.reversed()

@@ -57,12 +57,12 @@ func (h *host) use(p *fabric.Port) (causes []string) {
 		}
 		whose := "it"
 		if user != p {
-			whose = user.HCAName() + ", which shares its cable"
+			whose = user.HCAName() + " (on the same cable)"
 		}
-		if pairs, known := user.HCA.QueuePairs.Get(); !known {
+		if holders, known := user.HCA.Users.Get(); !known {
 			causes = append(causes, "may be in use: the kernel does not list the queue pairs on "+whose)
-		} else if pairs > 0 {
-			causes = append(causes, "is in use: processes hold queue pairs on "+whose)
+		} else if len(holders) > 0 {
+			causes = append(causes, fmt.Sprintf("is in use: %s is held by %s", whose, strings.Join(holders, ", ")))
 		}
 	}
 	if slices.ContainsFunc(p.Cables(), func(c *fabric.Port) bool { return h.hidesFunction(c.WireNetdev()) }) {
@@ -144,7 +144,7 @@ func (h *host) sessionNetdevs() (netdevs []string) {
 			_ = route.Close()
 		}
 	}
-	links, _ := net.Interfaces() // where netlink fails, so does the count of queue pairs, which refuses too
+	links, _ := net.Interfaces() // where netlink fails, so does the list of users, which refuses too
 	for _, link := range links {
 		addresses, _ := link.Addrs()
 		if slices.ContainsFunc(addresses, func(a net.Addr) bool {

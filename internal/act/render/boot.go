@@ -23,7 +23,7 @@ Before=slurmd.service kubelet.service
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-TimeoutStartSec=5min
+TimeoutStartSec=10min
 ExecStart=/bin/sh ` + scriptPath + `
 
 [Install]

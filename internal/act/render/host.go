@@ -16,6 +16,8 @@ import (
 var (
 	//go:embed host.sh
 	hostFunctions string
+	//go:embed host_rails.sh
+	railFunctions string
 	//go:embed host_dcb.sh
 	dcbFunctions string
 	//go:embed host_mlnx_qos.sh
@@ -26,6 +28,7 @@ const hostHead = `#!/bin/sh
 # RoCE host settings, written by "rocectl render host". Run it as root, and at every boot.
 # It writes only what differs; --dry-run lists that. A change of PFC or MTU takes the link down
 # for a moment, and this script does not ask whether a job is running: "rocectl apply" does.
+# It waits for the devices and their links before it writes, and again after; --wait says how long.
 `
 
 // hostGroup is what a design asks of some hosts. With no names it asks that of any host.
@@ -61,7 +64,9 @@ func Host(d *design.Design, host string, tool fix.Tool) (string, error) {
 		return "", errors.New("the design states no host setting: that takes mtu, qos, or a profile other than direct")
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s%s\n%s", hostHead, hostFunctions, map[fix.Tool]string{fix.DCB: dcbFunctions, fix.MlnxQoS: mlnxQoSFunctions}[tool])
+	out.WriteString(hostHead)
+	fmt.Fprintf(&out, "known_drivers=%s\nnumbered_names=%s\n", shell.Quote(strings.Join(fix.KnownDrivers, " ")), shell.Quote(design.NumberedNames))
+	fmt.Fprintf(&out, "%s\n%s\n%s", hostFunctions, railFunctions, map[fix.Tool]string{fix.DCB: dcbFunctions, fix.MlnxQoS: mlnxQoSFunctions}[tool])
 	for i, g := range groups {
 		writeSteps(&out, groupName(i), HostSettings(g.Expect), tool)
 	}
@@ -109,22 +114,34 @@ func writeSteps(out *strings.Builder, group string, settings []fabric.Change, to
 		fmt.Fprintf(out, "\n%s_%s() {\n", group, s)
 		for _, c := range settings {
 			if stepOf(c.Setting) == s {
-				form, _ := fix.CommandForm(c, tool)
-				if strings.HasPrefix(form, string(fix.MlnxQoS)) { // it prints every setting after any change
-					form += " >/dev/null"
-				}
-				fmt.Fprintf(out, "\tdiffers %s %s && { %s; confirm; }\n", shell.Quote(c.Name()), shell.Quote(c.Value), variables.Replace(form))
+				fmt.Fprintf(out, "\tdiffers %s %s && { %s; confirm; }\n", shell.Quote(c.Name()), shell.Quote(c.Value), variables.Replace(scriptForm(c, tool)))
 			}
 		}
 		out.WriteString("\treturn 0\n}\n")
 	}
 }
 
+// scriptForm returns the command with which the script makes a change.
+func scriptForm(c fabric.Change, tool fix.Tool) string {
+	if file, text := fix.CMFile(c); file != "" {
+		return "in_cm put " + shell.Quote(text, file)
+	}
+	form, _ := fix.CommandForm(c, tool)
+	if strings.HasPrefix(form, string(fix.MlnxQoS)) { // it prints every setting after any change
+		form += " >/dev/null"
+	}
+	return form
+}
+
 func railsCall(i int, g hostGroup) string {
 	if len(HostSettings(g.Expect)) == 0 {
 		return ":"
 	}
-	words := []string{"rails", groupName(i)}
+	var words []string
+	if g.Speed != 0 {
+		words = append(words, fmt.Sprintf("speed=%d;", int64(g.Speed)))
+	}
+	words = append(words, "rails", groupName(i))
 	for _, rail := range g.Rails {
 		words = append(words, shell.Quote(rail))
 	}

@@ -1,11 +1,14 @@
 set -u
 export LC_ALL=C
 PATH=$PATH:/usr/sbin:/sbin
-changed=0 failed=0 dry_run=
-case ${1-} in
-'') ;;
---dry-run) dry_run=yes ;;
-*) echo "usage: $0 [--dry-run]" >&2 && exit 2 ;;
+changed=0 failed=0 dry_run='' patience=120 speed=0 touched=''
+usage() { echo "usage: $0 [--dry-run | --wait SECONDS]" >&2 && exit 2; }
+case $#:${1-}:${2-} in
+0::) ;;
+1:--dry-run:) dry_run=yes patience=0 ;;
+2:--wait:*[!0-9]* | 2:--wait:0?*) usage ;;
+2:--wait:?*) patience=$2 ;;
+*) usage ;;
 esac
 
 fail() {
@@ -25,8 +28,8 @@ get() {
 	cnp-priority) cat "$ecn/roce_np/cnp_802p_prio" ;;
 	cc-param.*) cat "$ecn/roce_rp/$key" || cat "$ecn/roce_np/$key" ;;
 	traffic-class) sed -n 's/^Global tclass=//p' "/sys/class/infiniband/$dev/tc/$port/traffic_class" ;;
-	cm-tos) get_cm default_roce_tos ;;
-	cm-version) shown=$(get_cm default_roce_mode) && echo "${shown##*v}" ;;
+	cm-tos) in_cm cat default_roce_tos ;;
+	cm-version) shown=$(in_cm cat default_roce_mode) && echo "${shown##*v}" ;;
 	*) get_qos "$1" ;;
 	esac 2>/dev/null
 }
@@ -36,20 +39,19 @@ on_off() { if [ "$1" = 0 ]; then echo off; else echo on; fi; }
 # list joins lines with commas.
 list() { paste -sd, - | grep . || echo none; }
 
-# rdma_cm shows its settings only while the device has a folder. They outlive the folder.
-get_cm() {
+# in_cm COMMAND... runs a command in the port's folder of rdma_cm, which exists only while the device has one.
+# The settings outlive that folder. One that is left pins the module, so no signal may come between mkdir and rmdir.
+in_cm() (
+	trap '' HUP INT TERM PIPE
 	cm=/sys/kernel/config/rdma_cm/$dev
-	if [ -d "$cm" ]; then
-		cat "$cm/ports/$port/$1"
-	elif [ -d "${cm%/*}" ] && mkdir "$cm"; then
-		cat "$cm/ports/$port/$1"
-		status=$?
-		rmdir "$cm"
-		return "$status"
-	else
-		return 1
+	if [ ! -d "$cm" ]; then
+		mkdir "$cm" || exit
+		trap 'cd / && rmdir "$cm"' EXIT
 	fi
-}
+	cd "$cm/ports/$port" && "$@"
+)
+
+put() { echo "$1" >"$2"; }
 
 # holds succeeds if $now is as good as $value. The two low bits of a ToS are not its DSCP.
 holds() {
@@ -57,6 +59,18 @@ holds() {
 	traffic-class | cm-tos) [ -n "$now" ] && [ $((now / 4)) = $((value / 4)) ] ;;
 	*) [ "$now" = "$value" ] ;;
 	esac
+}
+
+# may_write fails for QoS on a driver whose writes are not known. Global pause stays where PFC cannot take its place.
+may_write() {
+	case $setting in dcbx | global-pause | pfc | trust | dscp-map.*) ;; *) return 0 ;; esac
+	if driver=$(readlink "/sys/class/net/$net/device/driver"); then
+		case " $known_drivers " in
+		*" ${driver##*/} "*) ;;
+		*) fail "$net: will not set $setting, as the writes of ${driver##*/} are not known: use the vendor's tools"; return 1 ;;
+		esac
+	fi
+	[ "$setting" != global-pause ] || get pfc >/dev/null
 }
 
 # differs SETTING VALUE succeeds if the setting is to be written.
@@ -70,6 +84,7 @@ differs() {
 		return 1
 	fi
 	holds && return 1
+	may_write || return
 	printf '%s\n' "$dev/$port $net: $setting ${now:-unset} -> $value"
 	changed=$((changed + 1))
 	[ -z "$dry_run" ]
@@ -77,63 +92,3 @@ differs() {
 
 # confirm reads back the setting that was written: dcb's exit status does not say whether it took.
 confirm() { { now=$(get "$setting") && holds; } || fail "$net: $setting is ${now:-unset} after writing $value"; }
-
-# wires NETDEV prints the physical netdevs beneath a bond or VLAN, or the netdev itself.
-wires() (
-	name=$1
-	set -- "/sys/class/net/$name"/lower_*
-	[ -e "$1" ] || { printf '%s\n' "$name" && exit; }
-	for lower; do wires "${lower##*/lower_}"; done
-)
-
-# use_port FOLDER sets $dev, $port and $base, and fails unless that RDMA port is Ethernet.
-use_port() {
-	port=${1##*/} dev=${1%/ports/*}
-	dev=${dev##*/}
-	grep -qs Ethernet "$1/link_layer" || return
-	base=$(cat "$1/gid_attrs/ndevs/0" 2>/dev/null) && [ -n "$base" ] && return
-	set -- "/sys/class/infiniband/$dev"/device/net/*
-	base=${1##*/}
-	[ $# = 1 ] && [ -e "$1" ]
-}
-
-# is_rail NAME succeeds if the port in use has that device name, PCI address or netdev.
-is_rail() {
-	pci=$(readlink "/sys/class/infiniband/$dev/device")
-	case $1 in "$dev" | "$dev/$port" | "$base" | "${pci##*/}" | "${pci##*/0000:}") return 0 ;; esac
-	[ -e "/sys/class/net/$1" ] && wires "$base" | grep -qxF "$(wires "$1")"
-}
-
-# configure runs a group's three steps on the port in use.
-configure() {
-	found=yes lacking='' before=$failed net=$base
-	"$1_link"
-	for net in $(wires "$base"); do "$1_wire"; done
-	net=$base
-	# Marked traffic must not be sent into a class that is not ready for it.
-	[ "$failed" != "$before" ] || "$1_marking"
-	[ -z "$lacking" ] || printf '%s\n' "$dev/$port: left alone, as they cannot be read here:$lacking" >&2
-}
-
-# rails GROUP [RAIL...] configures each rail or, with none, each Ethernet RDMA port that is not a virtual function.
-rails() {
-	group=$1 found=
-	shift
-	for rail; do
-		found=
-		for folder in /sys/class/infiniband/*/ports/*; do
-			use_port "$folder" && is_rail "$rail" && configure "$group"
-		done
-		[ -n "$found" ] || fail "$rail: no such RoCE port"
-	done
-	[ $# = 0 ] || return 0
-	for folder in /sys/class/infiniband/*/ports/*; do
-		use_port "$folder" && [ ! -e "/sys/class/infiniband/$dev/device/physfn" ] && configure "$group"
-	done
-	[ -n "$found" ] || fail "this host has no RoCE port"
-}
-
-finish() {
-	if [ -n "$dry_run" ]; then echo "$changed to change, $failed failed"; else echo "$changed changed, $failed failed"; fi
-	[ "$failed" = 0 ]
-}

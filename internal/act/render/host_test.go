@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -36,10 +37,11 @@ func newMachine(t *testing.T) machine {
 	m := machine{t, t.TempDir()}
 	tool, err := filepath.Abs("testdata/tool")
 	m.check(err)
-	for _, name := range []string{"dcb", "mlnx_qos", "ethtool", "ip", "uname"} {
+	for _, name := range []string{"dcb", "mlnx_qos", "ethtool", "ip", "uname", "sleep"} {
 		m.link(tool, "bin/"+name)
 	}
 	m.write("hostname", "GPU1.example.org")
+	m.write("proc/uptime", "30.00 0.00")
 	return m
 }
 
@@ -72,7 +74,7 @@ func (m machine) read(name string) string {
 // wire adds a physical netdev as it leaves the factory.
 func (m machine) wire(net string) {
 	for name, value := range map[string]string{
-		"mtu": "1500", "dcbx": "ieee", "pause": "on", "pfc": "0 0 0 0 0 0 0 0", "app": "",
+		"mtu": "1500", "speed": "400000", "flags": "0x1003", "dcbx": "ieee", "pause": "on", "pfc": "0 0 0 0 0 0 0 0", "app": "",
 		"ecn/roce_np/enable/3": "0", "ecn/roce_rp/enable/3": "1", "ecn/roce_np/cnp_dscp": "4", "ecn/roce_np/cnp_802p_prio": "6", "ecn/roce_rp/rpg_ai_rate": "5",
 	} {
 		m.write("sys/class/net/"+net+"/"+name, value)
@@ -84,6 +86,9 @@ func (m machine) device(dev, net, pci string) {
 	m.write("sys/devices/"+pci+"/vendor", "0x15b3")
 	m.link("../../../devices/"+pci, dir+"/device")
 	m.write(dir+"/ports/1/link_layer", "Ethernet")
+	m.write(dir+"/ports/1/state", "4: ACTIVE")
+	m.write(dir+"/hca_type", "MT4129")
+	m.write(dir+"/ports/1/gids/0", "0000:0000:0000:0000:0000:ffff:0a00:0001")
 	m.write(dir+"/ports/1/gid_attrs/ndevs/0", net)
 	m.write(dir+"/tc/1/traffic_class", "")
 	m.write("sys/kernel/config/rdma_cm/"+dev+"/ports/1/default_roce_tos", "0")
@@ -106,7 +111,7 @@ func (m machine) run(text string, tool fix.Tool, wantExit int, args ...string) (
 func (m machine) runScript(script string, wantExit int, args ...string) (output, writes string) {
 	m.Helper()
 	// The driver prints a class with a prefix, which a plain file must be given.
-	script = strings.NewReplacer("/sys/", m.root+"/sys/", "{ echo 106 > /sys/class", "{ echo Global tclass=106 > "+m.root+"/sys/class").Replace(script)
+	script = strings.NewReplacer("/proc/", m.root+"/proc/", "/sys/", m.root+"/sys/", "{ echo 106 > /sys/class", "{ echo Global tclass=106 > "+m.root+"/sys/class").Replace(script)
 	m.write("host.sh", script)
 	m.write("writes", "")
 	cmd := exec.CommandContext(m.Context(), testenv.Program(m, "sh"), append([]string{"host.sh"}, args...)...)
@@ -172,6 +177,15 @@ mlx5_0/1 eth0: cm-tos 0 -> 106
 	}
 }
 
+// netdevsSet lists those whose MTU the script changes.
+func netdevsSet(output string) string {
+	var nets []string
+	for _, m := range regexp.MustCompile(`(\S+): mtu 1500 ->`).FindAllStringSubmatch(output, -1) {
+		nets = append(nets, m[1])
+	}
+	return strings.Join(nets, " ")
+}
+
 func TestHostScriptFindsRails(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -192,13 +206,7 @@ func TestHostScriptFindsRails(t *testing.T) {
 		"rails: eth4": "bond0", "speed: 400G": "eth0 eth1 bond0",
 	} {
 		output, _ := m.run("mtu: 9000\nhosts:\n- {names: gpu1, "+rails+"}\n", fix.DCB, 0, "--dry-run")
-		var nets []string
-		for line := range strings.Lines(output) {
-			if net, isChange := strings.CutSuffix(strings.Fields(line)[1], ":"); isChange {
-				nets = append(nets, net)
-			}
-		}
-		m.want(rails+" "+strings.Join(nets, " "), rails+" "+want)
+		m.want(rails+" "+netdevsSet(output), rails+" "+want)
 	}
 	_, writes := m.run("profile: lossless\nmtu: 9000\nhosts:\n- {names: gpu1, rails: mlx5_bond_0}\n", fix.DCB, 0)
 	m.wantIn(writes, "ip link set dev bond0 mtu 9000", "dcb pfc set dev eth3 ", "dcb pfc set dev eth4 ")
@@ -216,6 +224,7 @@ func TestHostScriptReportsFailuresAndGoesOn(t *testing.T) {
 	output, _ := m.run("profile: lossless\nhosts:\n- {names: gpu1, rails: 'mlx5_[9,0-2]'}\n", fix.DCB, 1)
 	m.wantIn(output, "mlx5_9: no such RoCE port", "eth0: pfc is none after writing 3", "eth1: cannot read pfc",
 		"mlx5_2/1: left alone, as they cannot be read here: traffic-class\n")
+	m.want(m.read("sys/class/net/eth1/pause"), "on")
 	m.want(m.read("sys/class/infiniband/mlx5_0/tc/1/traffic_class")+m.read("sys/class/net/eth2/pfc"), "0 0 0 1 0 0 0 0")
 }
 

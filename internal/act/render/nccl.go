@@ -63,10 +63,14 @@ func NCCL(d *design.Design, host string, format EnvFormat) (string, error) {
 
 func ncclVariables(e *design.Expect) []variable {
 	var all []variable
-	if slices.ContainsFunc(e.Rails, func(rail string) bool { return !rdmaName.MatchString(rail) }) {
-		all = append(all, variable{why: "NCCL_IB_HCA is not set, as it takes RDMA devices and the rails may be netdevs or PCI addresses. Write a rail as DEVICE/1."})
-	} else if len(e.Rails) > 0 {
-		list := strings.ReplaceAll(strings.Join(e.Rails, ","), "/", ":")
+	devices := e.Devices
+	if len(devices) == 0 {
+		devices = e.Rails
+	}
+	if len(e.Devices) == 0 && slices.ContainsFunc(e.Rails, func(rail string) bool { return !rdmaName.MatchString(rail) }) {
+		all = append(all, variable{why: "NCCL_IB_HCA is not set, as it takes RDMA devices and the rails may be netdevs or PCI addresses. Give the group `devices`."})
+	} else if len(devices) > 0 {
+		list := strings.ReplaceAll(strings.Join(devices, ","), "/", ":")
 		all = append(all, variable{"NCCL_IB_HCA", "=" + list, `The rails. Without the leading "=", mlx5_1 would also select mlx5_10.`})
 	}
 	if dscp := e.RoCE.DSCP; dscp != nil {

@@ -34,7 +34,11 @@ func (r *Result) hit(at *NIC, sure bool) *rules.Hit {
 	switch r.Verdict {
 	case TooBig:
 		h = at.hit("mtu-path", "full-size packets are dropped "+whose, r.Reason, r.Origin())
-		h.Sure, h.Next = true, []string{rules.PingTest(at.Port)}
+		peer := r.To
+		if at == r.To {
+			peer = r.From
+		}
+		h.Sure, h.Next = true, []string{rules.PingTest(at.Port, peer.Port)}
 		step := fix.Advice("raise the MTU of every switch port on the path to at least the hosts'")
 		if at.Leaf != "" {
 			step = fix.Advice("raise the MTU of %s:%s, and of each hop behind it, to at least the hosts'", at.Leaf, at.LeafPort)

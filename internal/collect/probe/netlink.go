@@ -15,7 +15,7 @@ import (
 	"rocectl/internal/model/fabric"
 )
 
-// Numbers from the kernel's rtnetlink.h, if_link.h, if_addr.h, genetlink.h, devlink.h and rdma_netlink.h.
+// Numbers from the kernel's rtnetlink.h, if_link.h, if_addr.h, genetlink.h and devlink.h.
 const (
 	familyRoute, familyGeneric, familyRDMA = 0, 16, 20
 
@@ -31,9 +31,6 @@ const (
 
 	getParam, busName, busDevice                          = 38, 1, 2
 	param, paramName, paramValues, paramValue, paramIsSet = 80, 81, 84, 85, 86
-
-	getDevices, getQueuePairs                                 = 5<<10 | 1, 5<<10 | 10
-	deviceIndex, deviceName, pairTable, pairEntry, kernelUser = 1, 2, 19, 20, 29
 )
 
 // attributes are the encoded attributes of a message, or of a nested attribute.
@@ -163,30 +160,6 @@ func (t *task) sourceRouting() {
 	bySource := len(slices.DeleteFunc(rules, func(rule attributes) bool { return rule[2] == 0 })) // src_len
 	t.keep(func(s *sheet) {
 		s.device.SourceRouting.Set(bySource > 0, t.origin("ip rule", fmt.Sprint(bySource, " rules match a source address")))
-	})
-}
-
-func (t *task) queuePairs(hca string) {
-	devices, err := ask(familyRDMA, getDevices, netlink.Dump, nil)
-	t.failed("the queue pairs of "+hca, err)
-	i := slices.IndexFunc(devices, func(d attributes) bool { return d.at(deviceName).String() == hca })
-	if i < 0 {
-		return
-	}
-	tables, err := ask(familyRDMA, getQueuePairs, netlink.Dump, nil, netlink.Attribute{Type: deviceIndex, Data: devices[i].at(deviceIndex)})
-	if t.failed("the queue pairs of "+hca, err); err != nil {
-		return
-	}
-	held := 0
-	for _, table := range tables {
-		for _, pair := range table.at(pairTable).all(pairEntry) {
-			if pair.at(kernelUser) == nil {
-				held++
-			}
-		}
-	}
-	t.keep(func(s *sheet) {
-		s.device.HCAs.At(hca).QueuePairs.Set(held, t.origin("rdma resource show qp link "+hca, fmt.Sprint(held, " held by processes")))
 	})
 }
 

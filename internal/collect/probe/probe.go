@@ -31,8 +31,8 @@ const (
 	// Neighbors come from lldpctl, and GPUs from nvidia-smi, where those are installed.
 	Neighbors
 	GPUs
-	// QueuePairs tells whether a device is in use. It asks the firmware about each one, so Usual leaves it out.
-	QueuePairs
+	// Users tells whether a device is in use. It asks the firmware about each queue pair, so Usual leaves it out.
+	Users
 	// LinkState is the state and rate of each RDMA port, which Settings include.
 	LinkState
 

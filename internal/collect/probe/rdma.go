@@ -34,8 +34,8 @@ func (t *task) hca(name string) {
 	for _, netdev := range netdevs {
 		t.netdev(netdev)
 	}
-	if t.own && t.Parts&QueuePairs != 0 {
-		t.queuePairs(name)
+	if t.own && t.Parts&Users != 0 {
+		t.users(name)
 	}
 }
 

@@ -43,7 +43,7 @@ func New(s *fabric.Snapshot, d *design.Design) *Baseline {
 		}
 	}
 	for _, device := range s.Devices {
-		b.expects[device] = b.lookUp(device)
+		b.expects[device] = asShown(b.lookUp(device), device)
 	}
 	b.regroup(func(p *fabric.Port) bool { return p.Device.Kind != fabric.Switch })
 	for _, device := range s.Devices {

@@ -104,30 +104,62 @@ func list(folded string) string {
 
 // hostGroup is the hosts that have the same rails.
 type hostGroup struct {
-	names, rails []string
-	speed        roce.Speed
+	names, devices []string
+	lasting        []string // names of the rails that survive renumbering, if they are known
+	speed          roce.Speed
+}
+
+// mayJoin reports whether a group's rails are all among another's: by their lasting names, where both have those.
+func (g *hostGroup) mayJoin(other *hostGroup) bool {
+	own, others := g.devices, other.devices
+	if g.lasting != nil && other.lasting != nil {
+		own, others = g.lasting, other.lasting
+	}
+	return !slices.ContainsFunc(own, func(rail string) bool { return !slices.Contains(others, rail) })
+}
+
+// railGroups returns a group for each set of rails, the largest first.
+func (d *draft) railGroups() []*hostGroup {
+	var hosts []*hostGroup
+	for _, device := range d.Snapshot.Devices {
+		if g := d.groupOf(device); len(g.devices) > 0 {
+			hosts = append(hosts, g)
+		}
+	}
+	groups := gather(hosts)
+	// Some clouds give each machine addresses of its own, which say nothing of the next.
+	if len(groups) > 2 && 2*len(groups) > len(hosts) {
+		for _, g := range hosts {
+			g.lasting = nil
+		}
+		if byDevice := gather(hosts); 2*len(byDevice) < len(groups) {
+			return byDevice
+		}
+	}
+	return groups
+}
+
+func gather(hosts []*hostGroup) (groups []*hostGroup) {
+	for _, host := range hosts {
+		i := slices.IndexFunc(groups, func(g *hostGroup) bool {
+			return slices.Equal(g.devices, host.devices) && slices.Equal(g.lasting, host.lasting) && g.speed == host.speed
+		})
+		if i < 0 {
+			i, groups = len(groups), append(groups, &hostGroup{devices: host.devices, lasting: host.lasting, speed: host.speed})
+		}
+		groups[i].names = append(groups[i].names, host.names...)
+	}
+	slices.SortStableFunc(groups, func(x, y *hostGroup) int { return len(y.names) - len(x.names) })
+	return groups
 }
 
 // hosts writes a group for each set of rails. A few hosts that lack some of a larger group's rails are its outliers.
 func (d *draft) hosts() {
-	var groups []*hostGroup
-	for _, device := range d.Snapshot.Devices {
-		g := d.groupOf(device)
-		if len(g.rails) == 0 {
-			continue
-		}
-		if i := slices.IndexFunc(groups, func(o *hostGroup) bool { return slices.Equal(o.rails, g.rails) && o.speed == g.speed }); i >= 0 {
-			groups[i].names = append(groups[i].names, device.Name)
-		} else {
-			groups = append(groups, g)
-		}
-	}
-	slices.SortStableFunc(groups, func(x, y *hostGroup) int { return len(y.names) - len(x.names) })
 	var kept []*hostGroup
-	for _, g := range groups {
+	for _, g := range d.railGroups() {
 		i := slices.IndexFunc(kept, func(o *hostGroup) bool {
-			return 2*len(g.names) <= len(o.names) && 2*len(g.rails) > len(o.rails) &&
-				!slices.ContainsFunc(g.rails, func(rail string) bool { return !slices.Contains(o.rails, rail) })
+			few := 2*len(g.names) <= len(o.names)
+			return few && 2*len(g.devices) > len(o.devices) && g.mayJoin(o)
 		})
 		if i >= 0 {
 			kept[i].names = append(kept[i].names, g.names...)
@@ -141,22 +173,41 @@ func (d *draft) hosts() {
 	}
 	d.line("hosts:")
 	for _, g := range kept {
-		d.line("  - names: %s\n    rails: %s", list(hostlist.Fold(g.names)), list(hostlist.Fold(g.rails)))
+		d.line("  - names: %s", list(hostlist.Fold(g.names)))
+		d.rails(g)
 		if g.speed > 0 {
 			d.line("    speed: %s", g.speed)
 		}
 	}
 }
 
+func (d *draft) rails(g *hostGroup) {
+	inOrder := func(names []string) string {
+		text, _ := design.List(names).MarshalText() // it cannot fail
+		return list(string(text))
+	}
+	switch {
+	case g.lasting == nil:
+		d.line("    rails: %s   # these can be renumbered at boot: PCI addresses are safer", inOrder(g.devices))
+	case slices.Equal(g.lasting, g.devices):
+		d.line("    rails: %s", inOrder(g.devices))
+	default:
+		d.line("    rails: %s\n    devices: %s", list(strings.Join(g.lasting, ",")), inOrder(g.devices))
+	}
+}
+
 func (d *draft) groupOf(device *fabric.Device) *hostGroup {
 	g := &hostGroup{names: []string{device.Name}}
 	speeds := map[roce.Speed]bool{}
+	var rails []*fabric.Port
 	for _, p := range device.Ports() {
 		if device.Kind == fabric.Host && device.Name != "" && p.IsRDMA() && d.Role(p) == Rail && p.LinkLayer().Value != fabric.InfiniBand {
-			g.rails, g.speed = append(g.rails, fabric.ShortPortName(p.Name)), Speed.Want(d.Baseline, p).Value
+			rails = append(rails, p)
+			g.devices, g.speed = append(g.devices, fabric.ShortPortName(p.Name)), Speed.Want(d.Baseline, p).Value
 			speeds[g.speed] = true
 		}
 	}
+	g.lasting = lastingNames(rails)
 	if len(speeds) > 1 {
 		g.speed = 0
 	}

@@ -83,8 +83,9 @@ type ECN struct {
 type HostGroup struct {
 	Names List `json:"names" jsonschema:"required" jsonschema_description:"A hostlist, such as su[1-8]-n[01-32]."`
 	Settings
-	Rails List       `json:"rails,omitempty" jsonschema_description:"RDMA devices, netdevs or PCI addresses, in rail order. Other ports are not judged."`
-	Speed roce.Speed `json:"speed,omitempty" jsonschema_description:"The speed of each rail's link, such as 400G."`
+	Rails   List       `json:"rails,omitempty" jsonschema_description:"RDMA devices, netdevs or PCI addresses, in rail order. Other ports are not judged or set. A name like mlx5_3 passes to the next card if one is absent at boot, so prefer addresses."`
+	Devices List       `json:"devices,omitempty" jsonschema_description:"The RDMA device of each rail, where rails are addresses or netdevs: for NCCL_IB_HCA, and for evidence that shows no other name."`
+	Speed   roce.Speed `json:"speed,omitempty" jsonschema_description:"The speed of each rail's link, such as 400G."`
 }
 
 // SwitchGroup is a set of like switches.

@@ -22,8 +22,9 @@ type Expect struct {
 	DCQCN     map[string]int64
 	MTU       roce.MTU
 
-	Rails []string // of a host
-	Speed roce.Speed
+	Rails   []string // of a host
+	Devices []string // the RDMA device of each rail, where Rails has other names
+	Speed   roce.Speed
 
 	OS    string // of a switch
 	Ports []string

@@ -61,7 +61,10 @@ func (l loader) hostGroups() error {
 		if err != nil {
 			return err
 		}
-		e.Rails, e.Speed = g.Rails, g.Speed
+		if len(g.Devices) > 0 && len(g.Devices) != len(g.Rails) {
+			return l.file.Errorf(&g.Devices, "devices must name one for each of the %d rails, not %d", len(g.Rails), len(g.Devices))
+		}
+		e.Rails, e.Devices, e.Speed = g.Rails, g.Devices, g.Speed
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/judge/rules"
+	"rocectl/internal/model/fabric"
 )
 
 // maxUsual bounds the candidates for one kind of effect.
@@ -25,11 +26,19 @@ func usualCauses(s rules.Symptom) []*rules.Rule {
 	return append(signed, others...)
 }
 
+// peerOf returns the far end of a failed connection, or nil.
+func (q *inquiry) peerOf(effect *rules.Hit) *fabric.Port {
+	if effect.Other == nil {
+		return nil
+	}
+	return q.Baseline.Snapshot.Port(*effect.Other)
+}
+
 // offerUsual adds each usual cause of effects that the evidence neither shows nor excludes.
 func (q *inquiry) offerUsual(s rules.Symptom, effects []*rules.Hit) {
 	open := slices.DeleteFunc(usualCauses(s), func(rule *rules.Rule) bool { return q.IsRuledOut(rule.ID) || q.offered(rule, effects[0]) })
 	for _, rule := range open[:min(len(open), maxUsual)] {
-		subject, test := rule.Usual.Subject, rule.Usual.Test(effects[0].Port)
+		subject, test := rule.Usual.Subject, rule.Usual.Test(effects[0].Port, q.peerOf(effects[0]))
 		if q.Coverage(rule.ID).Status == rules.ClearOnHosts && !rule.Usual.EndToEnd {
 			subject, test = "a switch port", q.askSwitches()
 		}

@@ -57,17 +57,19 @@ const Slot = "\x00"
 func CommandForm(c fabric.Change, tool Tool) (form, target string) {
 	hca, number := fabric.SplitPortName(c.Place.Port)
 	device, port, key, value := shell.Quote(hca), strconv.Itoa(max(number, 1)), shell.Quote(c.Key), shell.Quote(c.Value)
-	if number == 0 {
+	switch {
+	case number > 0:
+	case c.Netdev != "":
+		device = `"$(ls /sys/class/net/` + shell.Quote(c.Netdev) + `/device/infiniband)"`
+	default:
 		device = "DEVICE"
 	}
-	cm := "/sys/kernel/config/rdma_cm/" + Slot
 	switch c.Setting {
 	case fabric.SettingTrafficClass:
 		return write(cmp.Or(c.Value, "-1"), "/sys/class/infiniband/"+Slot+"/tc/"+port+"/traffic_class"), device
-	case fabric.SettingCMToS:
-		return "mkdir -p " + cm + " && " + write(c.Value, cm+"/ports/"+port+"/default_roce_tos"), device
-	case fabric.SettingCMVersion:
-		return "mkdir -p " + cm + " && " + write(cmModes[c.Value], cm+"/ports/"+port+"/default_roce_mode"), device
+	case fabric.SettingCMToS, fabric.SettingCMVersion:
+		file, text := CMFile(c)
+		return writeCM(text, port+"/"+file), device
 	case fabric.SettingSysctl:
 		return "sysctl -w " + shell.Quote(c.Key+"="+c.Value), ""
 	case fabric.SettingEnv:
@@ -89,7 +91,23 @@ func CommandForm(c fabric.Change, tool Tool) (form, target string) {
 
 var cmModes = map[string]string{"1": "IB/RoCE v1", "2": "RoCE v2"}
 
+// CMFile returns the file of rdma_cm that holds a setting, and the text for it. Other settings have none.
+func CMFile(c fabric.Change) (file, text string) {
+	switch c.Setting {
+	case fabric.SettingCMToS:
+		return "default_roce_tos", c.Value
+	case fabric.SettingCMVersion:
+		return "default_roce_mode", cmModes[c.Value]
+	}
+	return "", ""
+}
+
 func write(value, path string) string { return "echo " + shell.Quote(value) + " > " + path }
+
+// writeCM writes a port's rdma_cm setting, and removes the device's folder if it had to make it: one that is left pins the module.
+func writeCM(value, file string) string {
+	return "(d=/sys/kernel/config/rdma_cm/" + Slot + `; [ -d "$d" ] || { mkdir "$d" && trap 'rmdir "$d"' EXIT; }; ` + write(value, `"$d"/ports/`+file) + ")"
+}
 
 func netdevCommand(c fabric.Change, tool Tool) string {
 	key, value, ecn := shell.Quote(c.Key), shell.Quote(c.Value), "/sys/class/net/"+Slot+"/ecn/"

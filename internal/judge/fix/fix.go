@@ -80,19 +80,26 @@ func Steps(s *fabric.Snapshot, changes []fabric.Change) []Step {
 	return steps
 }
 
-// deviceSteps returns one step for a device's own settings, and one for its job's variables.
+// deviceSteps returns a step for the settings that need the vendor's tools, one for the others, and one for the job's variables.
 func deviceSteps(d *fabric.Device, changes []fabric.Change) []Step {
 	slices.SortStableFunc(changes, CompareChanges)
 	changes = slices.Compact(changes)
-	var settings, variables []fabric.Change
+	var settings, variables, byVendor []fabric.Change
 	for _, c := range changes {
-		if c.Setting == fabric.SettingEnv {
+		switch {
+		case c.Setting == fabric.SettingEnv:
 			variables = append(variables, c)
-		} else {
+		case d != nil && d.Kind != fabric.Switch && UnknownDriver(d.Port(c.Place.Port), c.Setting) != "":
+			byVendor = append(byVendor, c)
+		default:
 			settings = append(settings, c)
 		}
 	}
 	var steps []Step
+	if len(byVendor) > 0 {
+		text := fmt.Sprintf("set %s for %s with the NIC vendor's tools", describe(byVendor), portsOf(byVendor))
+		steps = append(steps, Step{Text: text, Disruption: disruption(byVendor)})
+	}
 	if len(settings) > 0 && d != nil && d.Kind == fabric.Switch {
 		steps = append(steps, switchStep(d, settings))
 	} else if len(settings) > 0 {
@@ -102,6 +109,14 @@ func deviceSteps(d *fabric.Device, changes []fabric.Change) []Step {
 		steps = append(steps, Step{"restart the job with " + describe(variables), Script(variables, DCB), None})
 	}
 	return steps
+}
+
+func portsOf(changes []fabric.Change) string {
+	var ports []string
+	for _, c := range changes {
+		ports = append(ports, c.Place.Port)
+	}
+	return hostlist.Fold(ports)
 }
 
 // toolFor takes mlnx_qos where the evidence shows the vendor's driver stack, which ships it.

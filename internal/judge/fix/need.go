@@ -1,7 +1,29 @@
 package fix
 
+import (
+	"strings"
+
+	"rocectl/internal/base/shell"
+	"rocectl/internal/model/fabric"
+)
+
 // Need is a fact that a rule can lack. Its text is the read-only command that would supply it.
 type Need string
+
+// At returns the command with those names filled in that are known of a port, which may be nil.
+func (n Need) At(p *fabric.Port) string {
+	if p == nil || p.Device.Kind == fabric.Switch {
+		return string(n)
+	}
+	var names []string
+	if netdev := p.WireNetdev(); netdev != "" {
+		names = append(names, "NETDEV", shell.Quote(netdev))
+	}
+	if p.IsRDMA() {
+		names = append(names, "DEVICE", shell.Quote(p.HCAName()))
+	}
+	return strings.NewReplacer(names...).Replace(string(n))
+}
 
 // What a host can be asked.
 const (

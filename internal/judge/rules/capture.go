@@ -297,7 +297,7 @@ func capturedMarks(p *Pass, w *wire) {
 	for _, s := range w.senders {
 		if n := marks[s.address]; n >= fewestMarks && s.expect.Profile != design.SpectrumX && (s.port == nil || !p.SpectrumX(s.port)) {
 			p.reportAddress(s.address, "marked packets get no CNP").detail("%s", phrase.Count(int(n), "mark")).because(quotes[s.address]).weigh(float64(n)).
-				errorIf(w.Dropped < n).next("%s", fix.NeedECN).
+				errorIf(w.Dropped < n).next("%s", fix.NeedECN.At(s.port)).
 				advise(fix.Advice("turn on the NIC's notification point for RoCE's priority, unless a filter kept CNPs out of the capture"))
 		}
 	}

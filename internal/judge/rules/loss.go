@@ -189,6 +189,6 @@ func (p *Pass) oldLosses(port *fabric.Port) {
 	if l.events() >= 10*minLosses && main == 0 && most.N >= busyBytes && most.N >= 0.99*all.N && !p.Direct(port) && !p.Adaptive(port) {
 		p.report(port, "packets have been lost since boot, and all traffic is in priority 0").detail("%s", l).because(l.origins()...).because(most.Origins()...).
 			warning().suspect(true).advise(sampleAgain).
-			next("mlnx_qos -i %s", netdevWord(port)).next("%s", fix.NeedCounters).next("the switch's PFC and ECN settings")
+			next("mlnx_qos -i %s", netdevWord(port)).next("%s", fix.NeedCounters.At(port)).next("the switch's PFC and ECN settings")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"fmt"
-	"slices"
 
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
@@ -96,10 +95,11 @@ A drop log that gives MTU as its reason counts too, as does a small maximum fram
 		for _, port := range p.nics {
 			heard, payload := port.Neighbor(), port.Payload().Value
 			far, _ := p.Topo.Seen(port)
+			elsewhere := func(peer *fabric.Port) bool { return peer.Device != port.Device }
 			if frame := heard.Value.MaxFrame; frame > 0 && payload > 0 && frame < roce.Bytes(payload.Packet(false))+frameHeader &&
 				!far.Station && (far.Port == nil || !far.Port.MTU().Has()) {
 				p.reportAt(far.Place, "LLDP announces a maximum frame of %d bytes, below the hosts' RoCE packets", frame).because(heard.Origin).
-					warning().suspect(true).next("%s", PingTest(port)).
+					warning().suspect(true).next("%s", PingTest(port, p.partner(port, elsewhere))).
 					advise(fix.Advice("raise the switch port's MTU to at least the hosts'").Disrupting(fix.LinkFlap))
 			}
 		}
@@ -129,9 +129,10 @@ func (p *Pass) gatewayMTUs() {
 			continue
 		}
 		judged[gateway.Interface] = true
+		routed := p.partner(port, gateway.Routes)
 		p.reportAt(gateway.Place, "the gateway's MTU is %d, below the %d bytes of a full RoCE packet", gateway.MTU.Value, payload.Packet(false)).
-			because(gateway.MTU.Origin, port.Payload().Origin).next("%s", PingTest(port)).
-			errorIf(slices.ContainsFunc(p.nics, func(peer *fabric.Port) bool { return peer.Name == port.Name && gateway.Routes(peer) })).
+			because(gateway.MTU.Origin, port.Payload().Origin).next("%s", PingTest(port, routed)).
+			errorIf(routed != nil).
 			advise(fix.Advice("raise the VLAN interface's MTU to at least the hosts'"))
 	}
 }
@@ -169,12 +170,22 @@ func (p *Pass) hopMTU(port *fabric.Port) {
 	}
 }
 
-// PingTest returns the command that shows whether a port's full-size packets reach a peer. The port may be nil.
-func PingTest(port *fabric.Port) string {
+// partner returns the first namesake of a port that suits, or nil.
+func (p *Pass) partner(port *fabric.Port, suits func(*fabric.Port) bool) *fabric.Port {
+	for _, peer := range p.nics {
+		if peer.Name == port.Name && suits(peer) {
+			return peer
+		}
+	}
+	return nil
+}
+
+// PingTest returns the command that shows whether a port's full-size packets reach a peer. Either may be nil.
+func PingTest(port, peer *fabric.Port) string {
 	const pingHeaders = 28
 	payload := roce.MaxPayload
 	if port != nil && port.Payload().Has() {
 		payload = port.Payload().Value
 	}
-	return fmt.Sprintf("ping -M do -c 3 -s %d -I %s PEER", payload.Packet(false)-pingHeaders, netdevWord(port))
+	return fmt.Sprintf("ping -M do -c 3 -s %d -I %s %s", payload.Packet(false)-pingHeaders, netdevWord(port), peerWord(peer))
 }

@@ -152,8 +152,10 @@ func (p *Pass) usualPauseFrames() (usual float64, enough bool) {
 
 const stormMessage = "it keeps its switch port paused"
 
+const needStalls fix.Need = "ethtool -S NETDEV | grep -E 'pause_storm|pci_stalled'; sudo lspci -vv; dmesg"
+
 func storm(h *Hit, share float64, origins []*fabric.Origin) *Hit {
-	return h.weigh(share).because(origins...).next("ethtool -S NETDEV | grep -E 'pause_storm|pci_stalled'; sudo lspci -vv; dmesg").advise(
+	return h.weigh(share).because(origins...).next("%s", needStalls.At(h.Port)).advise(
 		fix.Advice("drain the node and take the NIC's link down, which frees the fabric at once").Disrupting(fix.LinkFlap),
 		fix.Advice("find why the NIC stalls (PCIe, IOMMU, firmware), and see that storm prevention and the switch's watchdog are on"))
 }

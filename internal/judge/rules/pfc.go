@@ -55,7 +55,7 @@ No PFC anywhere and no design is one warning, as a fabric may be lossy on purpos
 				}
 			case got.Value == 0 && want.Source != baseline.Stated && far.Value == 0:
 				p.report(port, "no priority is lossless, which suits only a fabric that is lossy on purpose").because(got.Origin).warning().
-					next("%s", fix.NeedCounters).
+					next("%s", fix.NeedCounters.At(port)).
 					advise(fix.Advice("state the intent in a design file: profile lossless, lossy or direct").Run("rocectl init --profile lossless"))
 			}
 		}

@@ -94,16 +94,16 @@ type Usual struct {
 	Behind []Symptom
 	// Subject is who would have it: "a host".
 	Subject string
-	// Test gives the read-only command that would settle it, at the port that shows the effect. The port may be nil.
-	Test func(*fabric.Port) string
+	// Test gives the read-only command that would settle it, at the port that shows the effect. The port and its peer may be nil.
+	Test func(port, peer *fabric.Port) string
 	// EndToEnd says that Test tries the switches on the path too.
 	EndToEnd bool
 	Cure     fix.Step
 }
 
-// ask makes a Test of a command that is the same at every port.
-func ask(need fix.Need) func(*fabric.Port) string {
-	return func(*fabric.Port) string { return string(need) }
+// ask makes a Test of the command that supplies a fact.
+func ask(need fix.Need) func(port, _ *fabric.Port) string {
+	return func(port, _ *fabric.Port) string { return need.At(port) }
 }
 
 // Causes reports whether the rule's fault can have an effect.

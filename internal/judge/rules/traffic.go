@@ -136,11 +136,11 @@ CNPs are rate-limited, so far fewer of them than marks is normal. Spectrum-X NIC
 			priority, _ := p.RoCEPriority(port)
 			if marked.N >= minMarks && answered.Known && answered.N == 0 {
 				p.report(port, "marked packets get no CNP").detail("%s", rate(marked, "marks")).because(marked.Origins()...).because(answered.Origins()...).
-					weigh(marked.N).change(fabric.SetNotify(port, priority, true)).next("%s", fix.NeedECN)
+					weigh(marked.N).change(fabric.SetNotify(port, priority, true)).next("%s", fix.NeedECN.At(port))
 			}
 			if ignored.N >= minMarks && ignored.N > c.Rise(counter.CNPsHandled).N {
 				p.report(port, "CNPs are ignored").detail("%s", rate(ignored, "CNPs")).because(ignored.Origins()...).
-					weigh(ignored.N).change(fabric.SetReact(port, priority, true)).next("%s", fix.NeedECN)
+					weigh(ignored.N).change(fabric.SetReact(port, priority, true)).next("%s", fix.NeedECN.At(port))
 			}
 		}
 	},

@@ -41,6 +41,16 @@ func hcaWord(p *fabric.Port) string {
 	return shell.Quote(p.HCAName())
 }
 
+// peerWord gives the IPv4 address of the far end of a test.
+func peerWord(p *fabric.Port) string {
+	if p != nil {
+		if gid, _ := p.RDMA.GIDs.Value.Best(); gid.Addr.Is4() {
+			return gid.Addr.String()
+		}
+	}
+	return "PEER"
+}
+
 // restartWith is the step of restarting a job with variables, each "NAME=value".
 func restartWith(why string, variables ...string) fix.Step {
 	var words []string

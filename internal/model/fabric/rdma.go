@@ -27,8 +27,8 @@ type HCA struct {
 	Board    Fact[string]     `json:"board,omitzero"`
 	GUID     Fact[string]     `json:"guid,omitzero"` // as sysfs prints it
 	PCI      Fact[PCIAddress] `json:"pci,omitzero"`
-	// QueuePairs counts those that processes hold, not the kernel's own: above 0, the device is in use.
-	QueuePairs Fact[int] `json:"queue_pairs,omitzero"`
+	// Users are the programs that have the device open and, in brackets, the kernel modules with connections on it.
+	Users Fact[[]string] `json:"users,omitzero"`
 }
 
 // LinkLayer is what an RDMA port runs on.

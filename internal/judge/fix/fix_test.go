@@ -1,0 +1,50 @@
+package fix
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/roce"
+)
+
+// onePort returns a host that has one RDMA device, on ens1.
+func onePort(hca, driver string) (*fabric.Snapshot, *fabric.Port) {
+	d, at := &fabric.Device{Name: "gpu1", Kind: fabric.Host}, new(fabric.Origin)
+	d.RDMA.At(hca+"/1").Netdev.Set("ens1", at)
+	if driver != "" {
+		d.Interfaces.At("ens1").Driver.Set(driver, at)
+	}
+	s := fabric.Resolve(&fabric.Evidence{Devices: []*fabric.Device{d}})
+	return s, s.Devices[0].Port(hca)
+}
+
+func TestQoSCommandsAreForKnownDrivers(t *testing.T) {
+	for _, c := range []struct {
+		hca, driver string
+		known       bool
+	}{{"mlx5_0", "mlx5_core", true}, {"rocep1s0", "", true}, {"rocep1s0", "bnxt_en", false}, {"bnxt_re10", "", false}} {
+		s, p := onePort(c.hca, c.driver)
+		text := fmt.Sprint(Steps(s, []fabric.Change{fabric.SetPFC(p, roce.SetOf(3)), fabric.SetMTU(p, 9000)}))
+		byCommand, byVendor := strings.Contains(text, "dcb pfc set dev ens1"), strings.Contains(text, "vendor's tools")
+		if byCommand != c.known || byVendor == c.known || !strings.Contains(text, "ip link set dev ens1 mtu 9000") {
+			t.Errorf("%+v: %s", c, text)
+		}
+	}
+}
+
+func TestNoPlaceholderForAKnownName(t *testing.T) {
+	_, p := onePort("mlx5_3", "")
+	byNetdev := fabric.Change{Place: fabric.Place{Port: "ens1"}, Netdev: "ens1", Setting: fabric.SettingTrafficClass, Value: "106"}
+	for got, want := range map[string]string{
+		NeedSpeed.At(p):                        "ethtool ens1",
+		NeedMlxconfig.At(p):                    "mlxconfig -d mlx5_3 query",
+		NeedSpeed.At(nil):                      "ethtool NETDEV",
+		Script([]fabric.Change{byNetdev}, DCB): `echo 106 > /sys/class/infiniband/"$(ls /sys/class/net/ens1/device/infiniband)"/tc/1/traffic_class`,
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
