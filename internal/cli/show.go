@@ -25,9 +25,10 @@ func (f *dscpFlag) add(cmd *cobra.Command, otherwise string) {
 	})
 }
 
-// at returns the code point to follow at a port: the flag's, else the design's, else the customary one.
+// at returns the code point to follow at a port: the flag's, else the design's, else what the hosts send, else the customary one.
 func (f *dscpFlag) at(b *baseline.Baseline, p *fabric.Port) roce.DSCP {
-	return *cmp.Or(f.value, b.Expect(p.Device).RoCE.DSCP, b.Design.Cluster().RoCE.DSCP, new(design.DefaultDSCP))
+	usual := cmp.Or(b.DSCP(p).Value, design.DefaultDSCP)
+	return *cmp.Or(f.value, b.Expect(p.Device).RoCE.DSCP, b.Design.Cluster().RoCE.DSCP, &usual)
 }
 
 func showCommand() *cobra.Command {
@@ -53,7 +54,7 @@ func showCommand() *cobra.Command {
 		},
 	}
 	evidence.add(cmd)
-	dscp.add(cmd, "the design's, else 26")
+	dscp.add(cmd, "the design's, else what the hosts send, else 26")
 	addVerbose(cmd, &verbose)
 	output.add(cmd)
 	return cmd

@@ -17,7 +17,7 @@ func TestARailInAPodPassesPreflight(t *testing.T) {
 	const preflight = "rocectl preflight -d /lab/held.yaml --enforce"
 	l.Install(t)
 	// Soft-RoCE ends when its netdev moves, so it is made again inside. The host then sees what it does of a
-	// shared RDMA device whose netdev a pod has taken: a port that is up, with no netdev and no GID.
+	// shared RDMA device whose netdev a pod has taken: a port that is up, with no netdev.
 	node.Sh(t, `ip netns add pod; ip link set eth1 netns pod
 		ip -n pod address add `+node.Address+`/24 dev eth1; ip -n pod link set eth1 up
 		ip netns exec pod rdma link add rxe0 type rxe netdev eth1`)

@@ -74,6 +74,9 @@ func (t *task) port(hca, number string) (netdevs []string) {
 	t.files("/sys/kernel/config/rdma_cm/"+hca+"/ports/"+number+"/", "default_roce_tos", "default_roce_mode")
 
 	own, from := t.portNetdev(device, number)
+	if own != "" && t.isElsewhere(device, own) {
+		own, netdevs = "", nil
+	}
 	if own == "" {
 		t.setting(func(s *sheet) {
 			s.device.RDMA.At(name).Netdev.Mark(fabric.Unset, t.origin(device+"device/net", "no netdev"))
@@ -84,14 +87,28 @@ func (t *task) port(hca, number string) (netdevs []string) {
 	return append(netdevs, own)
 }
 
+// isElsewhere reports whether a pod has taken a device's netdev from this host. The inbox driver still shows its GIDs,
+// under the name that it has in the pod, which a netdev of the host may have too.
+func (t *task) isElsewhere(device, netdev string) bool {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	if t.own && !exists(kernelfs.HostOnlyFile) {
+		return false
+	}
+	function := t.Root + device + "device/net"
+	if exists(function) {
+		return len(listFolder(function)) == 0
+	}
+	return t.own && !exists(netClass+netdev)
+}
+
 // portNetdev returns a port's own netdev and the file that names it. It asks nothing of the device.
 func (t *task) portNetdev(device, number string) (netdev, from string) {
 	// Slot 0 holds the default GID, which never belongs to a VLAN. Soft-RoCE has a parent.
 	for _, from := range []string{device + "ports/" + number + "/gid_attrs/ndevs/0", device + "parent"} {
-		netdev, _ := readText(t.Root + from)
-		_, err := os.Lstat(t.Root + netClass + netdev)
-		elsewhere := err != nil && strings.HasSuffix(from, "/parent") // unlike a GID, it names one of any namespace
-		if netdev != "" && !elsewhere {
+		if netdev, _ := readText(t.Root + from); netdev != "" {
 			return netdev, from
 		}
 	}

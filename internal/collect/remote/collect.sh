@@ -48,6 +48,8 @@ uplinks() {
 	done
 }
 own_netdevs() { cat "$rdma/$1"/ports/*/gid_attrs/ndevs/0 "$rdma/$1/parent" 2>/dev/null | grep . || uplinks "$rdma/$1/device"; }
+# elsewhere DEVICE tells whether a pod has taken its netdev from this host.
+elsewhere() { [ -e /proc/sys/net/core/netdev_max_backlog ] && [ -d "$rdma/$1/device/net" ] && [ -z "$(ls "$rdma/$1/device/net")" ]; }
 
 wanted() {
 	[ -n "$devices" ] || return 0
@@ -153,10 +155,11 @@ hca() {
 		[ -z "$settings" ] || files "$port" link_layer state phys_state rate 'gids/*' 'gid_attrs/types/*' 'gid_attrs/ndevs/*'
 		! grep -qs InfiniBand "$port/link_layer" || continue
 		if [ -n "$settings" ]; then
-			[ -n "$(own_netdevs "$1")" ] || run "ls -d $rdma/$1/device/net/*"
+			[ -n "$(own_netdevs "$1")" ] && ! elsewhere "$1" || run "ls -d $rdma/$1/device/net/*"
 			run "cat $rdma/$1/tc/${port##*/}/traffic_class"
 			files "/sys/kernel/config/rdma_cm/$1/ports/${port##*/}" default_roce_tos default_roce_mode
 		fi
+		! elsewhere "$1" || continue
 		for each in $([ -z "$settings" ] || cat "$port"/gid_attrs/ndevs/* 2>/dev/null; own_netdevs "$1"; uplinks "$rdma/$1/device/physfn"); do
 			netdev "$each"
 		done

@@ -192,8 +192,24 @@ func (s *switchPorts) standing(port *fabric.Port) Standing {
 		return role.Because(s.own.Reason)
 	case cabled && 3*s.lossless >= 2*s.all:
 		return role.Because("it is cabled, and most ports of its switch are lossless")
+	case hasOwnECN(port):
+		return Unknown.Because("it marks with ECN as the lossless ports do, but has no lossless class")
 	}
 	return FrontEnd.Because("it has no lossless class, unlike other ports of its switch").guessed()
+}
+
+// hasOwnECN reports whether a port marks by a line of its own, not by one that covers other ports too.
+func hasOwnECN(port *fabric.Port) bool {
+	for queue, curve := range port.Wire.QoS.ECN {
+		shares := func(other *fabric.Port) bool {
+			theirs := other.Wire.QoS.ECN[queue]
+			return other != port && theirs.Has() && theirs.Origin.Line == curve.Origin.Line
+		}
+		if curve.Has() && curve.Origin.Basis != fabric.Default && !slices.ContainsFunc(port.Device.Ports(), shares) {
+			return true
+		}
+	}
+	return false
 }
 
 func hasRDMA(d *fabric.Device) bool { return slices.ContainsFunc(d.Ports(), (*fabric.Port).IsRDMA) }

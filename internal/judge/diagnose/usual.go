@@ -44,7 +44,7 @@ func (q *inquiry) offerUsual(s rules.Symptom, effects []*rules.Hit) {
 		}
 		c := q.newCause(rule, Possible)
 		c.basis, c.test = usual, test
-		c.Summary = subject + " " + rule.Summary
+		c.Summary = "perhaps " + subject + " " + rule.Summary
 		c.Effects, c.Fix, c.Next = effects, []fix.Step{rule.Usual.Cure}, []string{test}
 	}
 }

@@ -13,7 +13,7 @@ var deviceMissing = &Rule{
 	Topic: "missing devices", Clear: "every host has its RDMA devices",
 	Doc: `A NIC that fell off the PCIe bus, or whose driver failed, leaves its GPU to share another's link.
 A host must have each rail of the design. With no design, it must not have fewer RDMA devices than most hosts that share its device names.
-It is a warning if the host is named unlike those, or has half as many or fewer: it may be another kind of host.
+It is a warning if the host is named unlike those, or has some but half as many or fewer, or no clear majority has more: it may be another kind of host.
 Only a whole listing of a host's devices can show that one is absent. A NIC that has its driver and no device in sight is held by a pod, and is not missing.`,
 	Explains: append([]Symptom{Sockets}, ofNoPath...),
 	Over:     everyHost, Gate: true, Darkens: true,
@@ -27,6 +27,7 @@ Only a whole listing of a host's devices can show that one is absent. A NIC that
 		for stem, hosts := range byStem {
 			usualOf[stem] = p.usualDevices(hosts)
 			series = max(series, len(hosts))
+			p.fewerThanSome(hosts, usualOf[stem])
 		}
 		for _, d := range p.hosts {
 			switch stem := fabric.NameStem(d.Name); {
@@ -41,9 +42,9 @@ Only a whole listing of a host's devices can show that one is absent. A NIC that
 	},
 }
 
-// usualDevices returns the RDMA ports that most of the hosts have, and use.
-func (p *Pass) usualDevices(hosts []*fabric.Device) []string {
-	inUse, listed := map[string]int{}, 0
+// deviceUse counts the hosts that list their devices, and for each RDMA port those that have and use it.
+func (p *Pass) deviceUse(hosts []*fabric.Device) (inUse map[string]int, listed int) {
+	inUse = map[string]int{}
 	for _, d := range hosts {
 		if !d.HCAsListed.Value || len(d.Ports()) == 0 {
 			continue
@@ -55,8 +56,46 @@ func (p *Pass) usualDevices(hosts []*fabric.Device) []string {
 			}
 		}
 	}
+	return inUse, listed
+}
+
+// usualDevices returns the RDMA ports that most of the hosts have, and use.
+func (p *Pass) usualDevices(hosts []*fabric.Device) []string {
+	inUse, listed := p.deviceUse(hosts)
 	return slices.DeleteFunc(fabric.SortedNames(inUse), func(name string) bool { return inUse[name] < 2 || 3*inUse[name] < 2*listed })
 }
+
+const needRails fix.Need = "a design file that names the rails (rocectl init)"
+
+// fewerThanSome sets like-named hosts against the best of them, where no majority says which devices are meant.
+func (p *Pass) fewerThanSome(hosts []*fabric.Device, usual []string) {
+	inUse, _ := p.deviceUse(hosts)
+	most := 0
+	for _, d := range hosts {
+		most = max(most, deviceCount(d))
+	}
+	for _, d := range hosts {
+		if !d.HCAsListed.Value || len(p.Expect(d).Rails) > 0 || deviceCount(d)+len(d.HiddenFunctions()) >= most {
+			continue
+		}
+		for _, name := range fabric.SortedNames(inUse) {
+			switch {
+			case d.Port(name) != nil || slices.Contains(usual, name):
+			case inUse[name] == 1:
+				p.lackHost(d, needRails)
+			default:
+				p.reportAt(fabric.Place{Device: d.Name, Port: name}, "a device that %d other hosts have is absent", inUse[name]).
+					because(d.HCAsListed.Origin).warning().suspect(true).next(findCard).advise(ownGroup)
+			}
+		}
+	}
+}
+
+func deviceCount(d *fabric.Device) int { return max(len(d.HCAs), len(d.RDMA)) }
+
+const findCard = "lspci -d ::0200; dmesg | grep -i -E 'mlx5|bnxt|ionic|irdma'"
+
+var ownGroup = fix.Advice("if it is meant to have fewer, give it a group of its own in a design file; if not, see whether its driver failed")
 
 // missingDevices holds a host to its design, else to the usual devices. alike says that it is named as the hosts that have those.
 func (p *Pass) missingDevices(d *fabric.Device, usual []string, alike bool) {
@@ -77,16 +116,16 @@ func (p *Pass) missingDevices(d *fabric.Device, usual []string, alike bool) {
 		p.lackHost(d, needPodView)
 	case stated && !p.namesKnown(d, absent):
 		p.lackHost(d, fix.NeedPortNames)
-	case stated || max(len(d.HCAs), len(d.RDMA)) < len(wanted):
-		// With half of the devices or fewer, it may be a smaller kind of host.
-		sure := stated || alike && 2*len(absent) < len(wanted) || alike && len(absent) == 1
+	case stated || deviceCount(d) < len(wanted):
+		smallerKind := 2*len(absent) >= len(wanted) && len(absent) > 1 && deviceCount(d) > 0
+		sure := stated || (alike && !smallerKind)
 		for _, name := range absent {
 			h := p.reportAt(fabric.Place{Device: d.Name, Port: name}, "a device %s is absent", norm).because(d.HCAsListed.Origin).
-				errorIf(sure).suspect(alike || len(absent) == 1).next("lspci -d ::0200; dmesg | grep -i -E 'mlx5|bnxt|ionic|irdma'")
+				errorIf(sure).suspect(alike || len(absent) == 1).next(findCard)
 			if sure {
 				h.advise(fix.Advice("reload the NIC's driver, or power-cycle the node if the NIC is gone from lspci").Disrupting(fix.Reboot))
 			} else {
-				h.advise(fix.Advice("if it is meant to have fewer, give it a group of its own in a design file; if not, see whether its driver failed"))
+				h.advise(ownGroup)
 			}
 		}
 	}

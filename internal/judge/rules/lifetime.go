@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 
+	"rocectl/internal/base/stat"
 	"rocectl/internal/model/counter"
 	"rocectl/internal/model/fabric"
 )
@@ -13,6 +14,8 @@ const (
 	oddTotal    = 10
 	oddShare    = 6
 	fewestPeers = 3
+	// However many ports have it, a total stands out at hugeTotal times the median.
+	hugeTotal = 100
 )
 
 // usualTotal returns the highest total once the few that may be odd are left out.
@@ -38,11 +41,16 @@ func (p *Pass) reportOddTotals(ports []*fabric.Port, least float64, message, thi
 		}
 	}
 	usual := map[bool]float64{false: usualTotal(totals[false]), true: usualTotal(totals[true])}
+	median := map[bool]float64{false: stat.Median(totals[false]), true: stat.Median(totals[true])}
 	for _, port := range ports {
 		n, kind := total(p.counters(port)), onSwitch(port)
-		odd := len(totals[kind]) > fewestPeers && n.N >= max(least, oddTotal*usual[kind])
+		others := usual[kind]
+		if n.N >= max(2*oddTotal*least, hugeTotal*median[kind]) {
+			others = median[kind]
+		}
+		odd := len(totals[kind]) > fewestPeers && n.N >= max(least, oddTotal*others)
 		if odd && !reported[port] {
-			h := p.report(port, "%s", message).detail("%s, against at most %s on nearly all others", rate(n, things), english.Sprintf("%.0f", usual[kind]))
+			h := p.report(port, "%s", message).detail("%s, against at most %s on most others", rate(n, things), english.Sprintf("%.0f", others))
 			hits = append(hits, h.because(n.Origins()...).weigh(n.N).unproven().advise(sampleAgain))
 		}
 	}

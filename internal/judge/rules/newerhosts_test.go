@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"rocectl/internal/collect/probe"
@@ -83,6 +84,12 @@ func TestNewerHosts(t *testing.T) {
 			dropAddress(h, 1)
 			h.WriteAll("sys/class/infiniband/mlx5_1/ports/1/gids", "0", noGID, "1", noGID)
 			h.Remove("sys/class/infiniband/mlx5_1/ports/1/gid_attrs")
+		}},
+		{"a netdev that is named in its pod like one of the host", "", "", func(h *tree) {
+			h.Remove("sys/class/net/eth1")
+			h.Remove(second + "/net/eth1")
+			h.WriteAll("sys/class/infiniband/mlx5_1/ports/1/gid_attrs/ndevs", "0", "eth2", "1", "eth2", "2", "eth2", "3", "eth2")
+			h.Write("sys/class/net/eth2/mtu", "1500")
 		}},
 		{"a whole NIC in a pod", "", "", func(h *tree) { hideNetdev(h, 1); hideDevice(h, 1) }},
 		{"an RDMA device in a pod", "", "", func(h *tree) {
@@ -199,6 +206,46 @@ root@n1:~# ib_write_bw -d rail0 --report_gbits n2
 			" 8589934592 2147483648 float sum -1  50000 171.80 300.65 0  50010 171.76 300.59 6\n", "error benchmark-failed[n1]"},
 	} {
 		e, err := intake.Stream("paste", "n1", strings.NewReader(c.text))
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		if got := said(e, nil); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAFaultOnSeveralHostsOfFive(t *testing.T) {
+	links := func(n int) string {
+		text := "rdma link\n"
+		for i := range n {
+			text += fmt.Sprintf("link rail%d/1 state ACTIVE physical_state LINK_UP netdev p%[1]d\n", i)
+		}
+		return text
+	}
+	crc := func(n int) string {
+		return fmt.Sprintf("ethtool -S p0\nNIC statistics:\n rx_packets_phy: 9\n rx_crc_errors_phy: %d\n", n)
+	}
+	lanes := func(n int) string {
+		return fmt.Sprintf("lspci -vv -s 3b:00.0\n3b:00.0 Ethernet controller: Mellanox Technologies MT2910\n"+
+			"\t\tLnkCap:\tPort #0, Speed 32GT/s, Width x16\n\t\tLnkSta:\tSpeed 32GT/s, Width x%d\n", n)
+	}
+	for name, c := range map[string]struct {
+		faulty          int
+		bad, good, want string
+	}{
+		"an empty listing":   {1, links(0), links(2), "error device-missing[n1:rail0/1 n1:rail1/1]"},
+		"no devices found":   {1, "ibv_devinfo\nNo IB devices found\n", links(2), "error device-missing[n1:rail0/1 n1:rail1/1]"},
+		"two lack a NIC":     {2, links(3), links(4), "warning device-missing[n1:rail3/1 n2:rail3/1]"},
+		"two dirty links":    {2, crc(9_000_000), crc(0), "warning link-errors[n1:p0 n2:p0]"},
+		"lanes, from lspci":  {1, lanes(4), lanes(16), "error pcie-degraded[n1]"},
+		"lanes, on them all": {5, lanes(8), "", "warning pcie-degraded[n1 n2 n3 n4 n5]"},
+	} {
+		var paste string
+		for i := range 5 {
+			paste += fmt.Sprintf("root@n%d:~# %s", i+1, map[bool]string{true: c.bad, false: c.good}[i < c.faulty])
+		}
+		e, err := intake.FS(t.Context(), fstest.MapFS{"paste.txt": {Data: []byte(paste)}}, "ticket")
 		if err != nil {
 			t.Fatal(name, err)
 		}

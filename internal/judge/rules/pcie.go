@@ -137,7 +137,8 @@ A card in a slower slot on every host is a warning, and silent if the link still
 			}
 			for _, address := range d.PCI.Names() {
 				if f := d.PCI[address]; f.Class.Value == fabric.PCINetwork && mayDoRDMA(f) && belowItsBest(f) {
-					degraded(p.reportAt(d.Place(), "a network card's PCIe runs below its best"), address, f).warning().suspect(true)
+					degraded(p.reportAt(d.Place(), "a network card's PCIe runs below its best"), address, f).
+						errorIf(p.fasterElsewhere(address, f)).suspect(true)
 				}
 			}
 		}
@@ -156,11 +157,25 @@ func (p *Pass) narrowLink(port *fabric.Port, link *pciLink) {
 	degraded(p.report(port, "PCIe runs below its best"), link.address, link.PCIFunction).suspect(!uniform).errorIf(outvoted || crippled)
 }
 
+// fasterElsewhere reports whether the card at one address has more lanes on most hosts, and on two at least.
+func (p *Pass) fasterElsewhere(address string, f *fabric.PCIFunction) bool {
+	wider, known := 0, 0
+	for _, d := range p.hosts {
+		if other := d.PCI[address]; other != nil && other.Width.Has() && other.MaxWidth.Value == f.MaxWidth.Value {
+			known++
+			if other.Width.Value > f.Width.Value {
+				wider++
+			}
+		}
+	}
+	return wider >= 2 && 3*wider >= 2*known
+}
+
 func mayDoRDMA(f *fabric.PCIFunction) bool { return f.RDMA.Value || !f.RDMA.Has() }
 
 func degraded(h *Hit, address string, link *fabric.PCIFunction) *Hit {
 	if _, isAddress := fabric.ParsePCIAddress(address); isAddress {
-		h.next("sudo lspci -vv -s %s", shell.Quote(address))
+		h.next("sudo lspci -PP -s %s  # then -vv on the bridge above it, whose LnkCap is the slot's best", shell.Quote(address))
 	} else {
 		h.next("%s", fix.NeedPCI)
 	}

@@ -4,6 +4,7 @@ import (
 	"rocectl/internal/intent/baseline"
 	"rocectl/internal/judge/fix"
 	"rocectl/internal/model/fabric"
+	"rocectl/internal/model/qos"
 	"rocectl/internal/model/roce"
 )
 
@@ -53,6 +54,9 @@ No PFC anywhere and no design is one warning, as a fabric may be lossy on purpos
 				if !want.Firm() && wanted&^far.Value == 0 { // its own switch or NIC relies on it, whatever most ports do
 					h.errorIf(true).because(far.Origin).Other = nil
 				}
+				if !want.Firm() && got.Value != 0 && p.marksFor(port, wanted) { // it pauses one priority, and sends RoCE in another
+					h.errorIf(true).Other = nil
+				}
 			case got.Value == 0 && want.Source != baseline.Stated && far.Value == 0:
 				p.report(port, "no priority is lossless, which suits only a fabric that is lossy on purpose").because(got.Origin).warning().
 					next("%s", fix.NeedCounters.At(port)).
@@ -60,6 +64,13 @@ No PFC anywhere and no design is one warning, as a fabric may be lossy on purpos
 			}
 		}
 	},
+}
+
+// marksFor reports whether a NIC's own ToS and map put its RoCE in one of the priorities.
+func (p *Pass) marksFor(port *fabric.Port, set roce.PrioritySet) bool {
+	tos, known := p.WireToS(port).Get()
+	priority := qos.Classify(port, qos.Packet{DSCP: tos.DSCP()})
+	return known && priority.Has() && set.Has(priority.Value)
 }
 
 func priorities(set roce.PrioritySet) string {

@@ -17,10 +17,11 @@ func (d *Device) HiddenFunctions() (addresses []string) {
 	return addresses
 }
 
-// IsHeld reports whether the port is up with its netdev in another namespace, where its GIDs read as empty.
-// One that has no netdev at all is down.
+// IsHeld reports whether the port is up with its netdev in another namespace. One that has no netdev at all is down.
+// A pod may have GIDs of its own on such a port, through a macvlan.
 func (p *Port) IsHeld() bool {
-	return p.RDMA.Netdev.Status == Unset && p.RDMA.Up.Value && p.LinkLayer().Value != InfiniBand && len(p.RDMA.GIDs.Value.Entries) == 0
+	ownGIDs := p.Device.Kind == Pod && len(p.RDMA.GIDs.Value.Entries) > 0
+	return p.RDMA.Netdev.Status == Unset && p.RDMA.Up.Value && p.LinkLayer().Value != InfiniBand && !ownGIDs
 }
 
 // IsVF reports whether the port is known to be a virtual function.

@@ -101,6 +101,24 @@ func (s *scan) readSilence() {
 		s.searchedProcesses()
 	case "lldpctl", "lldpcli":
 		s.noNeighbor()
+	case "rdma", "ibv_devinfo":
+		s.noDevices()
+	}
+}
+
+// noDevices reads a listing of every RDMA device that found none.
+func (s *scan) noDevices() {
+	everyDevice := slices.Contains([]string{"", "-v", "link", "link show"}, strings.Join(s.Command[1:], " "))
+	lines := s.output(1)
+	saysSo := len(lines) == 1 && strings.HasPrefix(lines[0].text, "No IB devices found")
+	switch {
+	case !everyDevice || s.read:
+	case saysSo:
+		s.Device.HCAsListed.Set(true, s.at(lines[0]))
+		s.read = true
+	case s.silent() && s.Status == 0 && s.Program() == "rdma" && len(s.Command) > 1:
+		s.Device.HCAsListed.Set(true, s.prompt())
+		s.read = true
 	}
 }
 

@@ -36,7 +36,8 @@ type kernelLog struct {
 	s      *scan
 	next   int                  // the index of the first line that it has not seen
 	loaded map[string]time.Time // when each PCI function's interface was last created
-	events map[linkDay]int      // an index into the device's events
+	unread *fabric.Problem
+	events map[linkDay]int // an index into the device's events
 }
 
 type linkDay struct {
@@ -45,7 +46,7 @@ type linkDay struct {
 }
 
 func openKernelLog(s *scan, l line) section {
-	if linkDownIn(l.text) == nil {
+	if linkDownIn(l.text) == nil && !isKernelError(l.text) {
 		return nil
 	}
 	if s.log == nil {
@@ -70,7 +71,7 @@ func (k *kernelLog) take(l line) bool {
 	m := linkDownIn(l.text)
 	if m == nil {
 		k.noteLoading(l)
-		return false
+		return k.noteError(l)
 	}
 	when := k.timeOf(l)
 	if k.isSettling(l, m[1], when) {
@@ -82,6 +83,25 @@ func (k *kernelLog) take(l line) bool {
 		d.Events = append(d.Events, fabric.Event{Kind: fabric.EventPortDown, Port: m[2], Time: when, Origin: k.s.at(l)})
 	}
 	d.Events[k.events[key]].Count++
+	return true
+}
+
+var kernelError = regexp.MustCompile(`NVRM: Xid|mlx5_core .*(Fatal error|firmware internal error|Cable error|High temperature)`)
+
+func isKernelError(text string) bool {
+	return (strings.Contains(text, "NVRM: ") || strings.Contains(text, "mlx5_core ")) && kernelError.MatchString(text)
+}
+
+// noteError counts a GPU's or a NIC's error that no rule judges, so that the answer names it and rules out nothing on hosts.
+func (k *kernelLog) noteError(l line) bool {
+	if !isKernelError(l.text) {
+		return false
+	}
+	if k.unread == nil {
+		k.s.Problem(fabric.UnreadError, l.Line, "the kernel logged an error of a GPU or a NIC, which rocectl does not judge")
+		k.unread = k.s.Evidence.Problems[len(k.s.Evidence.Problems)-1]
+	}
+	k.unread.Count++
 	return true
 }
 
