@@ -44,10 +44,16 @@ func (s *Server) Read(ctx context.Context, q Query) (*fabric.Evidence, *history.
 			continue
 		}
 		slow, judged := j.slowdown(jobs)
+		if slow != nil && j.id == "" {
+			judged, err = s.keptItsHosts(ctx, j, slow)
+			if err != nil {
+				return nil, nil, err
+			}
+		}
 		if judged {
 			t.Jobs++
 		}
-		if slow != nil {
+		if slow != nil && (judged || j.id != "") {
 			t.Slowdowns = append(t.Slowdowns, slow)
 		}
 	}

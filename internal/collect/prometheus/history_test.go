@@ -153,15 +153,39 @@ func TestWrongServersAreNamedWithoutThePassword(t *testing.T) {
 			if _, password, _ := r.BasicAuth(); password != "hunter2" {
 				t.Errorf("the password arrived as %q", password)
 			}
+			if tenant := r.URL.Query().Get("tenant"); tenant != "hunter2" {
+				t.Errorf("the tenant arrived as %q", tenant)
+			}
 			w.WriteHeader(c.status)
 			_, _ = w.Write([]byte(c.body))
 		}))
-		s, err := Dial("http://hunter2:hunter2@"+fake.Listener.Addr().String(), "", time.Minute)
+		s, err := Dial("http://hunter2:hunter2@"+fake.Listener.Addr().String()+"?tenant=hunter2", "", time.Minute)
 		if err == nil {
 			_, _, err = s.Read(t.Context(), Query{Range: history.Range{Since: noon.Add(-time.Hour), Until: noon}})
 		}
 		if fake.Close(); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%d %s: %v", c.status, c.body, err)
 		}
+	}
+}
+
+func TestJobsWithNoIDAreToldApartByTheirHosts(t *testing.T) {
+	for later, want := range map[string]bool{"n1": true, "n2": false} {
+		fake := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			host := later
+			if r.FormValue("time") == noon.Format(time.RFC3339Nano) {
+				host = "n1"
+			}
+			_, _ = w.Write([]byte(`{"status":"success","data":{"result":[{"metric":{"node":"` + host + `"},"value":[1,"1"]}]}}`))
+		}))
+		s, err := Dial(fake.URL, "", time.Minute)
+		if err != nil {
+			t.Fatal(err)
+		}
+		slow := &history.Slowdown{Span: history.Range{Until: noon.Add(time.Hour)}}
+		if got, err := s.keptItsHosts(t.Context(), &job{Range: history.Range{Since: noon}}, slow); got != want || err != nil {
+			t.Errorf("with %s during the fall: %t, %v", later, got, err)
+		}
+		fake.Close()
 	}
 }

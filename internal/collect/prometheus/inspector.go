@@ -78,6 +78,23 @@ func (s *Server) jobs(ctx context.Context, r history.Range) ([]*job, error) {
 	return slices.SortedFunc(maps.Values(byID), func(a, b *job) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.id, b.id)) }), err
 }
 
+// keptItsHosts reports whether the same hosts gave the bandwidth before a fall and during it. Outside Slurm jobs
+// have no id, and another job on other hosts would pass for a slowdown.
+func (s *Server) keptItsHosts(ctx context.Context, j *job, slow *history.Slowdown) (bool, error) {
+	var hosts [2][]string
+	for i, at := range []time.Time{j.Since, slow.Span.Until} {
+		members, err := s.at(ctx, fmt.Sprintf(`group by (node, hostname) (%s{slurm_job_id="", collective=%q})`, busBandwidth, slow.Collective), at)
+		if err != nil {
+			return false, err
+		}
+		for _, m := range members {
+			hosts[i] = append(hosts[i], cmp.Or(m.Labels["node"], m.Labels["hostname"]))
+		}
+		slices.Sort(hosts[i])
+	}
+	return slices.Equal(hosts[0], hosts[1]), nil
+}
+
 // main returns the operation that bandwidth limits most: the fastest of those that run for most of the job.
 func (j *job) main() operation {
 	longest := 0

@@ -30,7 +30,8 @@ const nameLabel = "__name__"
 type Server struct {
 	url     *url.URL
 	user    *url.Userinfo
-	name    string // its URL, without the user, which may be a token
+	query   string // of its URL, which may choose a tenant
+	name    string // its URL, without the user or the query, which may be a token
 	token   string
 	timeout time.Duration
 
@@ -47,9 +48,9 @@ func Dial(address, token string, timeout time.Duration) (*Server, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("--prometheus takes a URL, as http://HOST:9090") // the text may hold a password
 	}
-	user := u.User
+	user, query := u.User, u.RawQuery
 	u.User, u.RawQuery, u.Fragment = nil, "", ""
-	return &Server{url: u, user: user, name: u.String(), token: strings.TrimSpace(token), timeout: timeout, warnings: map[string]bool{}}, nil
+	return &Server{url: u, user: user, query: query, name: u.String(), token: strings.TrimSpace(token), timeout: timeout, warnings: map[string]bool{}}, nil
 }
 
 // series is one result: with Value at an instant, and Values over a range.
@@ -85,6 +86,7 @@ func (s *Server) ask(ctx context.Context, endpoint string, form url.Values) ([]s
 	if err != nil {
 		return nil, err
 	}
+	request.URL.RawQuery = s.query
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
@@ -100,6 +102,9 @@ func (s *Server) ask(ctx context.Context, endpoint string, form url.Values) ([]s
 	if err == nil {
 		defer response.Body.Close()
 		err = json.NewDecoder(http.MaxBytesReader(nil, response.Body, maxAnswer)).Decode(&answer)
+	}
+	if failed, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+		failed.URL = s.name
 	}
 	switch _, tooLong := errors.AsType[*http.MaxBytesError](err); {
 	case tooLong:
