@@ -125,3 +125,24 @@ func TestASwitchThatGaveNoEvidenceIsNamed(t *testing.T) {
 		t.Errorf("got %v, want the spine and not the host", got)
 	}
 }
+
+func TestWhatRulesOutTraffic(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*Fabric)
+		want   bool
+	}{
+		"busy NICs with no loss": {func(*Fabric) {}, true},
+		"nine loss events":       {func(f *Fabric) { f.Rise("h2:mlx5_1", "packet_seq_err", 9) }, false},
+		"switches alone": {func(f *Fabric) {
+			f.Devices = slices.DeleteFunc(f.Devices, func(d *fabric.Device) bool { return d.Kind != fabric.Switch })
+		}, false},
+	} {
+		f := New()
+		c.change(f)
+		d := run(f.Snapshot())
+		topic := slices.IndexFunc(d.Topics, func(t *rules.Topic) bool { return t.Name == "traffic" && t.Status == rules.RuledOut })
+		if d.IsRuledOut("traffic-loss") != c.want || (!c.want && topic >= 0) {
+			t.Errorf("%s: loss is %s", name, d.Coverage("traffic-loss").Status)
+		}
+	}
+}

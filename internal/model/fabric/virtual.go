@@ -18,9 +18,10 @@ func (d *Device) HiddenFunctions() (addresses []string) {
 }
 
 // IsHeld reports whether the port is up with its netdev in another namespace. One that has no netdev at all is down.
-// A pod may have GIDs of its own on such a port, through a macvlan.
+// A pod may have GIDs of its own on such a port, through a macvlan; and GIDs that name no netdev are from a partial copy of sysfs.
 func (p *Port) IsHeld() bool {
-	ownGIDs := p.Device.Kind == Pod && len(p.RDMA.GIDs.Value.Entries) > 0
+	gids := p.RDMA.GIDs.Value.Entries
+	ownGIDs := len(gids) > 0 && (p.Device.Kind == Pod || gids[0].Netdev == "")
 	return p.RDMA.Netdev.Status == Unset && p.RDMA.Up.Value && p.LinkLayer().Value != InfiniBand && !ownGIDs
 }
 

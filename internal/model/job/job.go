@@ -150,10 +150,11 @@ func newMember(d *fabric.Device, p *fabric.Process, inherited []*fabric.Process)
 		}
 	}
 	connected := m.Event(fabric.EventChannel, fabric.EventQueuePair, fabric.EventCompletion, fabric.EventConnect) != nil
-	if p.EnvLogged.Value && connected && m.Logged.Has() {
+	allLogged := p.EnvLogged.Value && connected
+	if allLogged && m.Logged.Has() {
 		m.whole = cmp.Or(m.whole, m.Logged.Origin)
 	}
-	m.MaySetMore = p.EnvAtStart.Value && !(p.EnvLogged.Value && connected)
+	m.MaySetMore = p.EnvAtStart.Value && !allLogged
 	return m
 }
 
