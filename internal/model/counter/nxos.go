@@ -20,6 +20,6 @@ var nxos = []Def{
 	{Name: "qosgrp{N}.ECNPkts", Role: QueueMarks, Meaning: "Packets that this queue marked with ECN."},
 	{Name: "qosgrp{N}.Shutdown", Role: WatchdogEvents, Meaning: "Times that the watchdog shut this queue."},
 	{Name: "qosgrp{N}.Restored", Meaning: "Times that the watchdog reopened this queue."},
-	{Name: "IngressMMUDropPkts", Role: RxDiscards, Meaning: "Packets dropped on entry for want of buffer."},
+	{Name: "IngressMMUDropPkts", Role: RxDiscards, Meaning: "Packets dropped on entry for lack of buffer."},
 	{Name: "IngressOverflowDropPkts", Role: RxDiscards, Meaning: "Packets that overflowed the port's input buffer."},
 }

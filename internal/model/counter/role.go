@@ -37,7 +37,7 @@ const (
 	RxPauseTime    Role = "pause_received_microseconds"
 	TxGlobalPauses Role = "global_pause_frames_sent"
 	RxGlobalPauses Role = "global_pause_frames_received"
-	RxDiscards     Role = "receive_discards" // for want of buffer
+	RxDiscards     Role = "receive_discards" // for lack of buffer
 	TxDiscards     Role = "transmit_discards"
 	Oversize       Role = "oversize_frames"
 	CRCErrors      Role = "crc_errors"

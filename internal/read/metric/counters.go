@@ -45,7 +45,7 @@ var roles = []struct {
 	{counter.RxPauseTime, true, "Time for which this NIC was paused"},
 	{counter.TxGlobalPauses, false, "802.3x pause frames sent"},
 	{counter.RxGlobalPauses, false, "802.3x pause frames received"},
-	{counter.RxDiscards, true, "Frames dropped on receipt for want of buffer"},
+	{counter.RxDiscards, true, "Frames dropped on receipt for lack of buffer"},
 	{counter.TxDiscards, false, "Frames dropped on the way out"},
 	{counter.Oversize, false, "Frames larger than the port's MTU"},
 	{counter.CRCErrors, false, "Frames that arrived damaged"},

@@ -25,7 +25,7 @@ const (
 	txPackets
 	rxPackets
 	txDrops // from a full queue
-	rxDrops // for want of buffer
+	rxDrops // for lack of buffer
 	txMarks
 	byClassEnd
 )
