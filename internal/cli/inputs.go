@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,4 +61,28 @@ func readEvidence(cmd *cobra.Command, paths ...string) (*fabric.Evidence, error)
 		return nil, err
 	}
 	return e, spare(cmd, used...)
+}
+
+// spareRoot is spare for the copy of a host under --root, any of whose kernel files may be read.
+func spareRoot(cmd *cobra.Command, root string) error {
+	if root == "" {
+		return nil
+	}
+	inputs := []string{filepath.Join(root, "etc/hostname"), filepath.Join(root, "etc/nccl.conf")}
+	for _, name := range outputFlagNames {
+		if flag := cmd.Flag(name); flag != nil && flag.Changed && isKernelFile(root, flag.Value.String()) {
+			inputs = append(inputs, flag.Value.String())
+		}
+	}
+	return spareNamed(cmd, inputs...)
+}
+
+func isKernelFile(root, path string) bool {
+	resolve := func(name string) string {
+		name, _ = filepath.Abs(name)
+		name, _ = filepath.EvalSymlinks(name) // "" if it does not exist
+		return name
+	}
+	below, err := filepath.Rel(resolve(root), resolve(path))
+	return err == nil && (strings.HasPrefix(below, "sys/") || strings.HasPrefix(below, "proc/"))
 }

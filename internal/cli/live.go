@@ -90,6 +90,9 @@ func (f *liveFlags) gather(cmd *cobra.Command, d *design.Design, interval time.D
 	if f.overSSH() {
 		return f.gatherFleet(cmd, d, interval)
 	}
+	if err := spareRoot(cmd, f.probe.Root); err != nil {
+		return nil, err
+	}
 	f.probe.Devices, f.probe.Timeout = f.devices, remote.DeviceTimeout(f.ssh.Timeout)
 	p := f.probe.Within(d)
 	e, err := p.Sample(cmd.Context(), interval)
