@@ -27,13 +27,11 @@ func isRoCE(p *fabric.Port) bool {
 	return p.IsRDMA() && p.LinkLayer().Value == fabric.Ethernet && p.WireNetdev() != ""
 }
 
-func (h *host) isVirtual(p *fabric.Port) bool { return h.PCI.Find(string(p.PCI().Value)).PF.Has() }
-
 // inferredRails chooses the physical functions whose role is rail.
 func (h *host) inferredRails(speed roce.Speed) (s selection) {
 	roles := baseline.New(h.snapshot, nil)
 	for _, p := range h.Ports() {
-		if !isRoCE(p) || h.isVirtual(p) {
+		if !isRoCE(p) || p.IsVF() {
 			continue
 		}
 		why := otherSpeed(p, speed)
@@ -87,7 +85,7 @@ func (h *host) namedRails(names []string, speed roce.Speed) (s selection) {
 // namesHaveShifted reports whether a numbered rail is absent from a host that has other cards to take its name.
 func (h *host) namesHaveShifted(names []string) bool {
 	absent := func(name string) bool { return design.Numbered(name) && h.Port(name) == nil }
-	otherCard := func(p *fabric.Port) bool { return p.IsRDMA() && !h.isVirtual(p) && !slices.ContainsFunc(names, p.Is) }
+	otherCard := func(p *fabric.Port) bool { return p.IsRDMA() && !p.IsVF() && !slices.ContainsFunc(names, p.Is) }
 	return slices.ContainsFunc(names, absent) && slices.ContainsFunc(h.Ports(), otherCard)
 }
 

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"rocectl/internal/base/hostlist"
 	"rocectl/internal/base/shell"
 	"rocectl/internal/model/fabric"
 	"rocectl/internal/model/roce"
@@ -17,10 +16,9 @@ const maxPortMTU roce.MTU = 9216
 
 // switchStep points to the rendered config, and names the keys without which that would not make the changes.
 func switchStep(d *fabric.Device, changes []fabric.Change) Step {
-	var ports, keys []string
+	var keys []string
 	changes, mtu := slices.Clone(changes), commonMTU(d, changes)
 	for i, c := range changes {
-		ports = append(ports, c.Place.Port)
 		switch {
 		case c.Setting == fabric.SettingMTU:
 			changes[i].Value = fmt.Sprint(mtu)
@@ -29,7 +27,7 @@ func switchStep(d *fabric.Device, changes []fabric.Change) Step {
 			keys = append(keys, "the ports in `adaptive_ports`")
 		}
 	}
-	text := fmt.Sprintf("set %s for %s with the staged config that this prints", describe(changes), hostlist.Fold(ports))
+	text := fmt.Sprintf("set %s for %s with the staged config that this prints", describe(changes), portsOf(changes))
 	slices.Sort(keys)
 	if len(keys) > 0 {
 		text += ", once the switch's group in the design has " + strings.Join(slices.Compact(keys), " and ")
