@@ -24,7 +24,8 @@ Only a whole listing of a host's devices can show that one is absent. A NIC that
 			byStem[fabric.NameStem(d.Name)] = append(byStem[fabric.NameStem(d.Name)], d)
 		}
 		usual, usualOf, series := p.usualDevices(fleet), map[string][]string{}, 0
-		for stem, hosts := range byStem {
+		for _, stem := range fabric.SortedNames(byStem) {
+			hosts := byStem[stem]
 			usualOf[stem] = p.usualDevices(hosts)
 			series = max(series, len(hosts))
 			p.fewerThanSome(hosts, usualOf[stem])
